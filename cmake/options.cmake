@@ -1,0 +1,12 @@
+option(PSOCACHE_VULKAN "Build psocache::vulkan" ON)
+option(PSOCACHE_D3D12 "Build psocache::d3d12" ${WIN32})
+option(PSOCACHE_BUILD_TOOL "Build the psocache command" ${PROJECT_IS_TOP_LEVEL})
+option(PSOCACHE_BUILD_DEMO "Build psocache-demo" ${PROJECT_IS_TOP_LEVEL})
+option(PSOCACHE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PSOCACHE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(PSOCACHE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    set(CMAKE_CXX_EXTENSIONS OFF)
+endif()

@@ -1,0 +1,158 @@
+// The API-neutral description of a pipeline. Enumerator values and member defaults are part of the file formats:
+// they never change. Any thread may call anything here.
+#pragma once
+
+#include <psocache/flags.hpp>
+#include <psocache/format.hpp>
+#include <psocache/id.hpp>
+#include <psocache/render_state.hpp>
+#include <psocache/result.hpp>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pso {
+
+enum class PipelineKind : std::uint8_t {
+    graphics,
+    mesh,
+    compute,
+    ray_tracing, ///< Reserved: `unsupported` on every backend.
+};
+
+enum class Stage : std::uint8_t { vertex, tess_control, tess_evaluation, geometry, fragment, compute, task, mesh };
+
+/// A specialisation constant: the low `size` bytes (1, 2, 4 or 8) of `bits`. A boolean takes 4.
+struct Constant {
+    std::uint32_t id = 0;
+    std::uint64_t bits = 0;
+    std::uint8_t size = 4;
+
+    [[nodiscard]] static constexpr Constant of_float(std::uint32_t id, float value) {
+        return {.id = id, .bits = std::bit_cast<std::uint32_t>(value)};
+    }
+    friend bool operator==(const Constant&, const Constant&) = default;
+};
+
+enum class StageFlag : std::uint8_t { varying_subgroup_size, full_subgroups };
+
+struct ShaderStage {
+    Stage stage = Stage::vertex;
+    ShaderId shader{};
+    std::string entry = "main";
+    std::vector<Constant> constants{}; ///< In any order.
+    std::uint32_t subgroup_size = 0;   ///< 0 leaves it to the driver.
+    Flags<StageFlag> flags{};
+    friend bool operator==(const ShaderStage&, const ShaderStage&) = default;
+};
+
+/// Create flags that change what a pipeline is or where it may be used.
+enum class ProgramFlag : std::uint8_t {
+    disable_optimization,
+    view_index_from_device_index,
+    dispatch_base,
+    shading_rate_attachment,
+    density_map_attachment,
+    color_feedback_loop,
+    depth_stencil_feedback_loop,
+    descriptor_buffer,
+    indirect_bindable,
+    no_protected_access,
+    protected_access_only,
+};
+
+struct Program {
+    PipelineKind kind = PipelineKind::graphics;
+    std::vector<ShaderStage> stages{}; ///< In any order.
+    Flags<ProgramFlag> flags{};
+    /// State that has no field above. It is part of the key, and the backend's extension hook interprets it.
+    std::vector<std::byte> extension{};
+    friend bool operator==(const Program&, const Program&) = default;
+};
+
+enum class Topology : std::uint8_t {
+    point_list,
+    line_list,
+    line_strip,
+    triangle_list,
+    triangle_strip,
+    triangle_fan,
+    line_list_adjacency,
+    line_strip_adjacency,
+    triangle_list_adjacency,
+    triangle_strip_adjacency,
+    patch_list,
+};
+
+enum class StepRate : std::uint8_t { vertex, instance };
+
+struct VertexBinding {
+    std::uint32_t binding = 0;
+    std::uint32_t stride = 0;
+    StepRate rate = StepRate::vertex;
+    std::uint32_t divisor = 1; ///< Instances for each step; 0 never steps.
+    friend bool operator==(const VertexBinding&, const VertexBinding&) = default;
+};
+
+struct VertexAttribute {
+    std::uint32_t location = 0;
+    std::uint32_t binding = 0;
+    Format format = Format::undefined;
+    std::uint32_t offset = 0;
+    friend bool operator==(const VertexAttribute&, const VertexAttribute&) = default;
+};
+
+struct VertexInput {
+    std::vector<VertexBinding> bindings{};     ///< In any order.
+    std::vector<VertexAttribute> attributes{}; ///< In any order.
+    Topology topology = Topology::triangle_list;
+    bool primitive_restart = false;
+    std::uint32_t patch_size = 0;
+    friend bool operator==(const VertexInput&, const VertexInput&) = default;
+};
+
+struct Targets {
+    std::vector<Format> colors{}; ///< At most `max_color_targets`; `undefined` marks an unused one.
+    Format depth = Format::undefined;
+    Format stencil = Format::undefined;
+    std::uint32_t samples = 1;
+    std::uint32_t view_mask = 0;
+    /// A classic render pass; none means dynamic rendering. Fill in the subpass's formats as well: they say which
+    /// state matters, and let the same description serve D3D12.
+    PassId pass{};
+    std::uint32_t subpass = 0;
+    friend bool operator==(const Targets&, const Targets&) = default;
+};
+
+/// A compute pipeline needs only the first two parts.
+struct PsoDesc {
+    Program program{};
+    LayoutId layout{};
+    VertexInput vertex_input{};
+    RenderState state{};
+    Targets targets{};
+    friend bool operator==(const PsoDesc&, const PsoDesc&) = default;
+};
+
+/// `desc` with the state that every API ignores reset and its lists sorted, or `invalid` with the field named.
+/// Two descriptions are one PSO exactly when their canonical forms are equal.
+[[nodiscard]] Result<PsoDesc> canonical(PsoDesc desc);
+
+/// The name of the PSO in files and tools, or `invalid` with the field named.
+[[nodiscard]] Result<Digest> digest(const PsoDesc& desc);
+
+/// A field in which two descriptions differ, such as {"targets.samples", "4", "1"}.
+struct Difference {
+    std::string field{};
+    std::string wanted{};
+    std::string known{};
+    friend bool operator==(const Difference&, const Difference&) = default;
+};
+
+/// Compares two canonical descriptions.
+[[nodiscard]] std::vector<Difference> differences(const PsoDesc& wanted, const PsoDesc& known);
+
+} // namespace pso

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <psocache/backend.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace pso {
+
+namespace detail {
+/// The part of a slot that a draw touches.
+struct HotSlot {
+    /// Stored with release once the driver has made it, so that a thread which acquires it may bind it.
+    std::atomic<Pipeline> pipeline{Pipeline::none};
+    /// The last frame that drew with it; 0 before the first. Only a statistic: it orders nothing.
+    std::atomic<std::uint32_t> last_used{0};
+};
+} // namespace detail
+
+/// A declared PSO. It stays valid as long as its Cache, whatever happens to the pipeline behind it.
+class Handle {
+public:
+    Handle() = default;
+    explicit Handle(detail::HotSlot* slot) : slot_(slot) {}
+
+    explicit operator bool() const { return slot_ != nullptr; }
+    friend bool operator==(Handle, Handle) = default;
+
+    /// For the library's own use.
+    [[nodiscard]] detail::HotSlot* slot() const { return slot_; }
+
+private:
+    detail::HotSlot* slot_ = nullptr;
+};
+
+/// What a draw does when its pipeline is not ready. In every case the PSO goes to the front of the queue.
+enum class OnMiss : std::uint8_t {
+    block, ///< Waits for it, or compiles it on this thread.
+    skip,  ///< Returns at once with no pipeline.
+};
+
+enum class Status : std::uint8_t {
+    ready,     ///< No wait.
+    waited,    ///< Made, or waited for, during this call.
+    fallback,  ///< The pipeline is the fallback's.
+    pending,   ///< No pipeline yet; ask again.
+    failed,    ///< No pipeline: refused, unsupported, gone or banned. `Cache::report` says why.
+    cancelled, ///< No pipeline: the device is lost or the Cache is shutting down.
+};
+
+/// The pipeline may be recorded into this frame's commands, and those of the `Options::frames_ahead` after it.
+struct Lookup {
+    Pipeline pipeline = Pipeline::none;
+    Status status = Status::pending;
+
+    explicit operator bool() const { return pipeline != Pipeline::none; }
+};
+
+/// Keeps a pipeline alive for a command buffer that is submitted again and again. It must not outlive its Cache.
+using Pin = std::shared_ptr<const Pipeline>;
+
+} // namespace pso

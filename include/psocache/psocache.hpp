@@ -1,0 +1,6 @@
+// The whole API-neutral library. Add <psocache/vulkan.hpp> or <psocache/d3d12.hpp> for a backend.
+#pragma once
+
+#include <psocache/binder.hpp>
+#include <psocache/cache.hpp>
+#include <psocache/pack.hpp>
