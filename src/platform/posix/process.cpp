@@ -1,0 +1,9 @@
+#include "platform/process.hpp"
+
+namespace pso::platform {
+
+bool is_translated() {
+    return false;
+}
+
+} // namespace pso::platform

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/log.hpp"
+
+#include <psocache/list.hpp>
+#include <psocache/report.hpp>
+#include <psocache/storage.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pso::store {
+
+/// The directory's recorded list, which every identity and process shares. Any thread may call any function.
+class RecordingFile {
+public:
+    /// Reads nothing yet. With an empty `directory` it holds nothing. `storage` and `log` must outlive it.
+    RecordingFile(Storage& storage, const std::string& directory, const Log& log);
+    ~RecordingFile();
+
+    /// Whatever is intact. A damaged file is set aside, never overwritten; one from a newer format is left alone.
+    [[nodiscard]] List load();
+
+    /// Merges `rows` into the file under a lock that other processes respect. On failure the file is as it was.
+    [[nodiscard]] Result<> append(const List& rows);
+
+    [[nodiscard]] std::vector<RejectedFile> rejected() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace pso::store

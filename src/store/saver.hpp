@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/clock.hpp"
+#include "base/log.hpp"
+
+#include <psocache/options.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace pso::store {
+
+/// Decides when to save: once changes have gone quiet, or have waited too long. After a failure it warns once, stays
+/// dirty and backs off. Two saves never overlap. Any thread may call any function.
+class Saver {
+public:
+    enum class Mode : std::uint8_t {
+        background, ///< On a thread of its own, which sleeps while nothing is unsaved.
+        on_flush,
+    };
+
+    /// `clock` and `log` must outlive it.
+    Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
+          std::function<Result<>()> save);
+    /// Waits for a save in progress, and starts none.
+    ~Saver();
+
+    /// Takes no lock and does not allocate, so a draw may call it.
+    void changed();
+    /// Wakes the thread if a save is due by the engine's clock, which a timed wait does not follow. Takes no lock.
+    void poll();
+    /// Saves now, on this thread, whether or not anything is due.
+    [[nodiscard]] Result<> flush();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace pso::store

@@ -1,0 +1,46 @@
+if(NOT PSOCACHE_BUILD_TESTS)
+    return()
+endif()
+
+if(NOT TARGET GTest::gmock_main)
+    find_package(GTest REQUIRED)
+endif()
+include(GoogleTest)
+
+# Test code is not worth optimising: it would triple the time to build.
+if(NOT MSVC)
+    add_compile_options(-O0)
+endif()
+
+add_library(psocache_test_support STATIC)
+psocache_add_sources(psocache_test_support support)
+psocache_configure(psocache_test_support)
+target_include_directories(psocache_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(psocache_test_support PUBLIC psocache::core spdlog::spdlog GTest::gmock_main)
+target_compile_definitions(psocache_test_support PUBLIC PSOCACHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(psocache_test_support PRIVATE <gmock/gmock.h> <spdlog/fmt/fmt.h> <filesystem> <thread>)
+
+# psocache_add_test(<name> LABEL <label> [LIBRARIES <target>...]) builds <name>_tests from the calling folder.
+# Tests labelled `core` need no driver, and also run under the sanitizers.
+function(psocache_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "LIBRARIES")
+    add_executable(${name}_tests)
+    psocache_add_sources(${name}_tests .)
+    psocache_configure(${name}_tests)
+    target_link_libraries(${name}_tests PRIVATE psocache_test_support ${arg_LIBRARIES})
+    target_precompile_headers(${name}_tests REUSE_FROM psocache_test_support)
+    if(CMAKE_CROSSCOMPILING)
+        # An emulator takes too long to start once for each test.
+        add_test(NAME ${name} COMMAND ${name}_tests)
+        set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
+    else()
+        gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+            NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
+    endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory("${folder}")
+endforeach()
