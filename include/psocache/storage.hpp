@@ -25,11 +25,13 @@ class LockedFile {
 public:
     virtual ~LockedFile() = default;
 
-    /// The file's contents. What is stored here outlives a crash of the process, though not a power cut.
+    /// The first `size` bytes of the file, aligned to at least 8. What is stored here outlives a crash of the process,
+    /// though not a power cut.
     [[nodiscard]] virtual std::span<std::byte> bytes() = 0;
 };
 
-/// Paths are UTF-8 with `/` between names. Any thread may call any function, several at once.
+/// Paths are UTF-8 with `/` between names. A path that does not exist is `not_found`, and an error's message names the
+/// path. Any thread may call any function, several at once.
 class Storage {
 public:
     virtual ~Storage() = default;
@@ -40,7 +42,7 @@ public:
     [[nodiscard]] virtual Result<> write_new(std::string_view path, std::span<const std::byte> bytes) = 0;
     /// Replaces `to` in one step, and leaves it as it was on failure.
     [[nodiscard]] virtual Result<> rename(std::string_view from, std::string_view to) = 0;
-    /// Removes a file or an empty directory.
+    /// Removes a file, even one that this process has locked, or an empty directory.
     [[nodiscard]] virtual Result<> remove(std::string_view path) = 0;
     /// Creates the directory and its missing parents.
     [[nodiscard]] virtual Result<> create_directories(std::string_view path) = 0;

@@ -1,0 +1,245 @@
+#include <psocache/storage.hpp>
+
+#include "base/text.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <limits>
+#include <system_error>
+
+namespace pso {
+namespace {
+
+Errc storage_errc(int error) {
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR: return Errc::not_found;
+    case EACCES:
+    case EPERM:
+    case EROFS: return Errc::denied;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG: return Errc::no_space;
+    case EWOULDBLOCK:
+    case EBUSY:
+    case ETXTBSY: return Errc::busy;
+    default: return Errc::io;
+    }
+}
+
+Error storage_error(std::string_view action, std::string_view path, int error = errno) {
+    return make_error(storage_errc(error), "cannot {} {}: {}", action, path, std::generic_category().message(error));
+}
+
+/// Repeats a system call that a signal interrupted.
+template <class Call>
+auto uninterrupted(const Call& call) {
+    auto result = call();
+    while (result < 0 && errno == EINTR) {
+        result = call();
+    }
+    return result;
+}
+
+/// Going past the process's limit on file size raises SIGXFSZ, which would end the game.
+bool exceeds_file_size_limit(std::uint64_t size) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY && size > limit.rlim_cur;
+}
+
+class Descriptor {
+public:
+    /// O_NONBLOCK means nothing to a file, and keeps a FIFO in its place from hanging the call.
+    Descriptor(const std::string& path, int flags)
+        : fd_(uninterrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666); })) {}
+    Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    ~Descriptor() { (void)close(); }
+
+    explicit operator bool() const { return fd_ >= 0; }
+    [[nodiscard]] int get() const { return fd_; }
+    [[nodiscard]] bool close() { return fd_ < 0 || ::close(std::exchange(fd_, -1)) == 0 || errno == EINTR; }
+
+private:
+    int fd_;
+};
+
+Result<struct stat> regular_file_status(const Descriptor& file, std::string_view path) {
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0) {
+        return storage_error("open", path);
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return make_error(Errc::io, "cannot open {}: it is {}", path,
+                          S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+    }
+    return status;
+}
+
+class MappedFile final : public LockedFile {
+public:
+    MappedFile(Descriptor file, std::span<std::byte> bytes) : file_(std::move(file)), bytes_(bytes) {}
+
+    ~MappedFile() override {
+        if (!bytes_.empty()) {
+            munmap(bytes_.data(), bytes_.size());
+        }
+        // Closing is not enough while a forked child still has the descriptor.
+        flock(file_.get(), LOCK_UN);
+    }
+
+    std::span<std::byte> bytes() override { return bytes_; }
+
+private:
+    Descriptor file_;
+    std::span<std::byte> bytes_;
+};
+
+class PosixStorage final : public Storage {
+public:
+    Result<std::vector<std::byte>> read(std::string_view path, std::uint64_t limit) override {
+        const Descriptor file(std::string(path), O_RDONLY);
+        const Result<struct stat> status = regular_file_status(file, path);
+        if (!status) {
+            return status.error();
+        }
+        const auto size = static_cast<std::uint64_t>(status->st_size);
+        limit = std::min<std::uint64_t>(limit, std::numeric_limits<std::ptrdiff_t>::max());
+        if (size > limit) {
+            return make_error(Errc::too_large, "{} has {} bytes; the limit is {}", path, size, limit);
+        }
+        std::vector<std::byte> bytes(static_cast<std::size_t>(size));
+        for (std::size_t done = 0; done < bytes.size();) {
+            const auto got = uninterrupted([&] { return ::read(file.get(), &bytes[done], bytes.size() - done); });
+            if (got < 0) {
+                return storage_error("read", path);
+            }
+            if (got == 0) {
+                bytes.resize(done);
+            }
+            done += static_cast<std::size_t>(got);
+        }
+        return bytes;
+    }
+
+    Result<> write_new(std::string_view path, std::span<const std::byte> bytes) override {
+        if (exceeds_file_size_limit(bytes.size())) {
+            return storage_error("write", path, EFBIG);
+        }
+        Descriptor file(std::string(path), O_WRONLY | O_CREAT | O_EXCL);
+        if (!file) {
+            return storage_error("create", path);
+        }
+        while (!bytes.empty()) {
+            const auto put = uninterrupted([&] { return ::write(file.get(), bytes.data(), bytes.size()); });
+            if (put <= 0) {
+                return storage_error("write", path, put == 0 ? ENOSPC : errno);
+            }
+            bytes = bytes.subspan(static_cast<std::size_t>(put));
+        }
+        if (uninterrupted([&] { return fsync(file.get()); }) != 0 || !file.close()) {
+            return storage_error("flush", path);
+        }
+        return {};
+    }
+
+    Result<> rename(std::string_view from, std::string_view to) override {
+        if (std::rename(std::string(from).c_str(), std::string(to).c_str()) != 0) {
+            return storage_error("replace", to);
+        }
+        // The new name is durable once its directory is. The rename has happened either way, and some file systems
+        // cannot flush a directory, so this is no reason to fail.
+        const std::size_t slash = to.rfind('/');
+        if (const Descriptor parent(slash == std::string_view::npos ? "." : std::string(to.substr(0, slash + 1)),
+                                    O_RDONLY | O_DIRECTORY);
+            parent) {
+            fsync(parent.get());
+        }
+        return {};
+    }
+
+    Result<> remove(std::string_view path) override {
+        return std::remove(std::string(path).c_str()) == 0 ? Result<>() : storage_error("remove", path);
+    }
+
+    Result<> create_directories(std::string_view path) override {
+        std::error_code error;
+        std::filesystem::create_directories(path, error);
+        return error ? storage_error("create", path, error.value()) : Result<>();
+    }
+
+    Result<std::vector<FileInfo>> list(std::string_view directory) override {
+        const auto close = [](DIR* opened) { closedir(opened); };
+        const std::unique_ptr<DIR, decltype(close)> stream(opendir(std::string(directory).c_str()), close);
+        if (!stream) {
+            return storage_error("list", directory);
+        }
+        std::vector<FileInfo> files;
+        while (const dirent* const entry = readdir(stream.get())) {
+            const std::string_view name = entry->d_name;
+            struct stat status{};
+            if (name != "." && name != ".." && fstatat(dirfd(stream.get()), entry->d_name, &status, 0) == 0) {
+                files.push_back({.name = std::string(name),
+                                 .is_directory = S_ISDIR(status.st_mode),
+                                 .size = static_cast<std::uint64_t>(status.st_size),
+                                 .modified = status.st_mtime});
+            }
+        }
+        return files;
+    }
+
+    Result<std::unique_ptr<LockedFile>> try_lock(std::string_view path, std::size_t size) override {
+        const std::string name(path);
+        Descriptor file(name, O_RDWR | O_CREAT | O_NOFOLLOW);
+        const Result<struct stat> status = regular_file_status(file, path);
+        if (!status) {
+            return status.error();
+        }
+        // Unlike a POSIX record lock, this one also excludes the rest of this process.
+        if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+            return storage_error("lock", path);
+        }
+        // The previous holder may have removed the file, and a lock on one with no name excludes nobody.
+        if (struct stat named{}; stat(name.c_str(), &named) != 0 || named.st_ino != status->st_ino) {
+            return storage_error("lock", path, EBUSY);
+        }
+        void* mapped = nullptr;
+        if (size != 0) {
+            // A store into a hole of a sparse file is SIGBUS on a full disk, so the blocks are claimed now.
+            const int error =
+                exceeds_file_size_limit(size) ? EFBIG : posix_fallocate(file.get(), 0, static_cast<off_t>(size));
+            if (error != 0) {
+                return storage_error("grow", path, error);
+            }
+            mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+            if (mapped == MAP_FAILED) {
+                return storage_error("map", path);
+            }
+        }
+        return std::unique_ptr<LockedFile>(
+            std::make_unique<MappedFile>(std::move(file), std::span(static_cast<std::byte*>(mapped), size)));
+    }
+};
+
+} // namespace
+
+Storage& native_storage() {
+    // Never destroyed, so that a Cache that is itself a static can still save while the process exits.
+    static union Immortal {
+        Immortal() : storage() {}
+        ~Immortal() {}
+        PosixStorage storage;
+    } instance;
+    return instance.storage;
+}
+
+} // namespace pso

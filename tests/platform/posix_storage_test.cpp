@@ -1,0 +1,48 @@
+#ifndef _WIN32
+
+#include "base/replace_file.hpp"
+#include "support/child_process.hpp"
+#include "support/results.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+namespace pso::test {
+namespace {
+
+const Role limited_writer("limited_writer", [](const Arguments& arguments) {
+    const rlimit limit{.rlim_cur = 1000, .rlim_max = 1000};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    EXPECT_TRUE(failed_with(replace_file(native_storage(), arguments[0], Bytes(1001)), Errc::no_space));
+    EXPECT_TRUE(failed_with(native_storage().try_lock(arguments[0], 1001), Errc::no_space));
+    return 0;
+});
+
+TEST(PosixStorage, AFifoInAFilesPlaceIsRefusedAtOnce) {
+    const TempDir dir;
+    const std::string fifo = dir / "fifo";
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    EXPECT_TRUE(failed_with(native_storage().read(fifo, 100), Errc::io, "not a regular file"));
+    EXPECT_TRUE(failed_with(native_storage().try_lock(fifo, 8), Errc::io, "not a regular file"));
+    EXPECT_FALSE(native_storage().list(fifo));
+    EXPECT_FALSE(native_storage().write_new(fifo, {}));
+}
+
+TEST(PosixStorage, ALockedFileHasItsBlocks) {
+    const TempDir dir;
+    const std::unique_ptr<LockedFile> file = must(native_storage().try_lock(dir / "file", 1 << 16));
+    struct stat status{};
+    ASSERT_EQ(stat((dir / "file").c_str(), &status), 0);
+    EXPECT_GE(status.st_blocks * 512, 1 << 16);
+}
+
+TEST(PosixStorage, AFileSizeLimitIsAnErrorAndNotASignal) {
+    const TempDir dir;
+    const Finished child = run(limited_writer.command({dir / "file"}));
+    EXPECT_EQ(child.status, 0) << child.out;
+}
+
+} // namespace
+} // namespace pso::test
+
+#endif
