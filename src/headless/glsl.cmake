@@ -1,0 +1,27 @@
+# psocache_embed_glsl(<target> <file>... [NAME <name>] [TARGET_ENV <vulkan1.1>] [DEFINES <macro>...])
+# Compiles each file, say lit.frag, to a header "lit_frag.spv.h" that defines `const uint32_t lit_frag[]`.
+# NAME replaces lit_frag, for compiling one file several times.
+function(psocache_embed_glsl target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;TARGET_ENV" "DEFINES")
+    find_program(PSOCACHE_GLSLANG glslangValidator REQUIRED)
+    if(NOT arg_TARGET_ENV)
+        set(arg_TARGET_ENV vulkan1.1)
+    endif()
+    list(TRANSFORM arg_DEFINES PREPEND -D)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_spirv")
+    file(MAKE_DIRECTORY "${folder}")
+    foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+        cmake_path(ABSOLUTE_PATH source)
+        cmake_path(GET source FILENAME name)
+        string(MAKE_C_IDENTIFIER "${name}" name)
+        if(arg_NAME)
+            set(name ${arg_NAME})
+        endif()
+        set(header "${folder}/${name}.spv.h")
+        add_custom_command(OUTPUT "${header}" DEPENDS "${source}" DEPFILE "${header}.d" VERBATIM
+            COMMAND "${PSOCACHE_GLSLANG}" --quiet --target-env ${arg_TARGET_ENV} ${arg_DEFINES} --vn ${name}
+                --depfile "${header}.d" -o "${header}" "${source}")
+        target_sources(${target} PRIVATE "${header}")
+    endforeach()
+    target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+endfunction()

@@ -1,0 +1,24 @@
+// Picks the Vulkan driver through the environment. A driver that is not installed ends the test.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pso::test {
+
+enum class Driver : std::uint8_t {
+    lavapipe,        ///< Draws, but its cache keeps nothing.
+    radv_null,       ///< AMD's compiler and a real cache, for a GPU that is not there: it cannot draw.
+    radv_null_other, ///< The same for another GPU, and so another Identity.
+    mesh,            ///< The manifest that PSOCACHE_MESH_ICD names: a driver that draws with mesh shaders.
+};
+
+/// Names and values for a child process. They also turn the driver's own disk cache off.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> driver_environment(Driver driver);
+
+/// Sets them in this process, for the devices and children made from now on. No other thread may be running.
+void use_driver(Driver driver);
+
+} // namespace pso::test
