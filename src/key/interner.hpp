@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
+#include "key/encoding.hpp"
 
 #include <psocache/desc.hpp>
 #include <psocache/key.hpp>
@@ -10,9 +11,6 @@
 #include <memory>
 
 namespace pso::key {
-
-/// The five parts of a description, in the order in which they are encoded.
-enum class PartKind : std::uint8_t { program, layout, vertex_input, state, targets };
 
 /// Picks a key's bucket.
 [[nodiscard]] inline std::uint64_t hash(const PsoKey& key) {
@@ -34,6 +32,8 @@ struct KeyHash {
 class Interner {
 public:
     Interner();
+    /// Hashes are masked with `hash_mask`, so that a test can make them collide.
+    explicit Interner(std::uint64_t hash_mask);
     ~Interner();
 
     // A part alone is made as canonical as it can be without the other four. `invalid` names the field.
