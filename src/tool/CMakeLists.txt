@@ -1,0 +1,43 @@
+if(NOT PSOCACHE_BUILD_TOOL)
+    return()
+endif()
+
+if(NOT TARGET CLI11::CLI11)
+    find_package(CLI11 REQUIRED)
+endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json REQUIRED)
+endif()
+
+if(WIN32)
+    set(system windows)
+else()
+    set(system posix)
+endif()
+
+# Everything but main, so that tests can run a command in their own process.
+add_library(psocache_commands STATIC ${system}/system.cpp)
+psocache_add_sources(psocache_commands . list report driver)
+psocache_configure(psocache_commands)
+psocache_use_internals(psocache_commands)
+target_link_libraries(psocache_commands PUBLIC psocache::core nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+target_precompile_headers(psocache_commands PRIVATE <nlohmann/json.hpp> <spdlog/fmt/fmt.h>)
+
+include(list/extra.cmake OPTIONAL)
+include(report/extra.cmake OPTIONAL)
+
+# CLI11 is slow to compile and runs once, so it stays in one file, unoptimised.
+set_source_files_properties(command_line.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON
+    COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>"
+    COMPILE_DEFINITIONS PSOCACHE_VERSION="${PROJECT_VERSION}")
+
+add_executable(psocache_tool ${system}/main.cpp)
+set_target_properties(psocache_tool PROPERTIES OUTPUT_NAME psocache)
+psocache_configure(psocache_tool)
+psocache_use_internals(psocache_tool)
+target_link_libraries(psocache_tool PRIVATE psocache_commands)
+if(MINGW)
+    target_link_options(psocache_tool PRIVATE -municode)
+endif()
