@@ -23,7 +23,7 @@ struct ListData;
 struct Usage {
     static constexpr std::uint32_t never = 0xffffffff;
 
-    std::uint64_t mask = 0;          ///< The engine's bits (platform, quality, HDR); 0 applies always. Union.
+    std::uint64_t mask = 0;          ///< The engine's bits (platform, quality, HDR). Union; 0 means always, and wins.
     std::uint32_t first_use = never; ///< The frame of its first draw, counted from launch. Smallest.
     std::uint32_t launches = 0;      ///< How many launches drew with it. Sum.
     std::int64_t last_launch = 0;    ///< When the last of them started, in seconds since 1970. Latest.
@@ -35,8 +35,8 @@ struct Usage {
 /// One PSO of a list.
 struct Row {
     Usage usage{};
-    std::vector<std::string> groups{}; ///< The levels or chunks that need it.
-    std::string name{};
+    std::vector<std::string> groups{}; ///< The levels or chunks that need it. Union; read back sorted.
+    std::string name{};                ///< The first one given stays.
 };
 
 /// The known PSO that is most like a wanted one.
@@ -45,7 +45,8 @@ struct Nearest {
     std::vector<Difference> differences{};
 };
 
-/// A value. Any number of threads may read one that nobody is changing.
+/// A value. Any number of threads may read one that nobody is changing. One that was moved from may only be assigned
+/// to or destroyed. It holds up to 4,000,000 PSOs, in the order in which they were added.
 class List {
 public:
     List();
@@ -73,6 +74,7 @@ public:
     [[nodiscard]] std::size_t size() const;
     /// How many launches were recorded into it.
     [[nodiscard]] std::uint32_t launches() const;
+    /// Sorted.
     [[nodiscard]] std::vector<std::string> groups() const;
 
     /// `unsupported` for a row with fields that a later version of the library added. Such rows are kept.
@@ -81,7 +83,8 @@ public:
     [[nodiscard]] Row row(std::size_t index) const;
 
     [[nodiscard]] std::optional<std::size_t> find(const PsoDesc& desc) const;
-    /// Explains a miss. Nothing for an empty list.
+    /// Explains a miss: of the rows whose program is most like that of `desc`, the first that differs in the fewest
+    /// other fields. Nothing if `desc` is invalid or the list has no row that this version can read.
     [[nodiscard]] std::optional<Nearest> nearest(const PsoDesc& desc) const;
 
 private:

@@ -17,7 +17,8 @@ namespace detail {
 struct PackData;
 }
 
-/// Any number of threads may read a pack that nobody is changing.
+/// Any number of threads may read a pack that nobody is changing. Its assets share the ownership of their bytes, so
+/// they stay valid whatever becomes of the pack. One that was moved from may only be assigned to or destroyed.
 class Pack final : public Source {
 public:
     /// `api` is the backend's `Identity::api`.
@@ -26,7 +27,7 @@ public:
     Pack& operator=(Pack&& other) noexcept;
     ~Pack() override;
 
-    /// Reads a whole pack, or fails with `damaged`, `newer_format` or `too_large`.
+    /// Reads a whole pack, or fails with `damaged`, `newer_format` or `too_large`. Assets point into `bytes`.
     [[nodiscard]] static Result<Pack> parse(std::vector<std::byte> bytes);
     [[nodiscard]] static Result<Pack> load(std::string_view path, Storage& storage = native_storage());
 
@@ -37,7 +38,8 @@ public:
     // Each copies `asset.bytes`, with its hashes, and replaces what the id had. A bake serves an engine only if the
     // content hashes here are the ones that the engine's own Source gives.
     void add(ShaderId id, const Asset& asset);
-    /// Bytecode that is already specialised for exactly this entry point and these constants.
+    /// Bytecode that is already specialised for exactly this stage, entry point and constants. Where it fits, it is
+    /// preferred to what was added for the bare id.
     void add(const ShaderStage& stage, const Asset& asset);
     void add(LayoutId id, const Asset& asset);
     void add(PassId id, const Asset& asset);
