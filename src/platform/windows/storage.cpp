@@ -1,0 +1,250 @@
+#include <psocache/storage.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "platform/windows/win32.hpp"
+
+#include <algorithm>
+
+namespace pso {
+namespace platform {
+namespace {
+
+/// The most that one call reads or writes: the count is 32 bits, and network drives refuse far less than that.
+constexpr std::size_t largest_transfer = std::size_t{16} << 20;
+
+/// Opens the file without standing in the way of anyone who reads, replaces or removes it.
+Result<UniqueHandle> open_file(std::string_view path, DWORD access, DWORD disposition, std::string_view action) {
+    const Result<std::wstring> wide = long_path(path);
+    if (!wide) {
+        return wide.error();
+    }
+    HANDLE file = INVALID_HANDLE_VALUE;
+    const DWORD code = retry_while_shared([&] {
+        file = CreateFileW(wide->c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                           disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
+        return outcome(file != INVALID_HANDLE_VALUE);
+    });
+    if (code != ERROR_SUCCESS) {
+        return system_error(code, action, path);
+    }
+    return UniqueHandle(file);
+}
+
+bool has_attribute(const std::wstring& path, DWORD any_of) {
+    const DWORD attributes = GetFileAttributesW(path.c_str());
+    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & any_of) != 0;
+}
+
+DWORD replace(const std::wstring& from, const std::wstring& to) {
+    // ReplaceFileW can fail with the original gone, and MOVEFILE_COPY_ALLOWED would copy instead of renaming.
+    const DWORD code =
+        outcome(MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
+    // A target that someone has open is reported as denied, just like one that can never be replaced.
+    const bool held = code == ERROR_ACCESS_DENIED && has_attribute(to, ~DWORD{0}) &&
+                      !has_attribute(to, FILE_ATTRIBUTE_READONLY | FILE_ATTRIBUTE_DIRECTORY);
+    return held ? ERROR_SHARING_VIOLATION : code;
+}
+
+DWORD make_directories(const std::wstring& path) {
+    DWORD code = outcome(CreateDirectoryW(path.c_str(), nullptr));
+    const std::size_t last_separator = path.find_last_of(L'\\');
+    if (code == ERROR_PATH_NOT_FOUND && last_separator > std::wstring_view(LR"(\\?\C:)").size()) {
+        code = make_directories(path.substr(0, last_separator));
+        if (code == ERROR_SUCCESS) {
+            code = outcome(CreateDirectoryW(path.c_str(), nullptr));
+        }
+    }
+    // Whatever the complaint: another process may have made it, and a drive's root answers "denied".
+    return has_attribute(path, FILE_ATTRIBUTE_DIRECTORY) ? ERROR_SUCCESS : code;
+}
+
+FileInfo file_info(const WIN32_FIND_DATAW& found) {
+    const auto join = [](DWORD high, DWORD low) { return std::uint64_t{high} << 32 | low; };
+    constexpr std::uint64_t ticks_per_second = 10'000'000;
+    constexpr std::int64_t seconds_from_1601_to_1970 = 11'644'473'600;
+    const std::uint64_t ticks = join(found.ftLastWriteTime.dwHighDateTime, found.ftLastWriteTime.dwLowDateTime);
+    return {.name = narrow(found.cFileName),
+            .is_directory = (found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0,
+            .size = join(found.nFileSizeHigh, found.nFileSizeLow),
+            .modified = static_cast<std::int64_t>(ticks / ticks_per_second) - seconds_from_1601_to_1970};
+}
+
+class WindowsLockedFile final : public LockedFile {
+public:
+    explicit WindowsLockedFile(UniqueHandle file) : file_(std::move(file)) {}
+
+    ~WindowsLockedFile() override {
+        if (!view_.empty()) {
+            UnmapViewOfFile(view_.data());
+        }
+        // Closing the file would unlock it too, but only some time later.
+        OVERLAPPED range = locked_range();
+        UnlockFileEx(file_.get(), 0, 1, 0, &range);
+    }
+
+    [[nodiscard]] DWORD lock() {
+        OVERLAPPED range = locked_range();
+        const DWORD code =
+            outcome(LockFileEx(file_.get(), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &range));
+        // The last holder may have removed the file after we opened it, and a lock on that one excludes nobody.
+        FILE_STANDARD_INFO info{};
+        GetFileInformationByHandleEx(file_.get(), FileStandardInfo, &info, sizeof(info));
+        return code == ERROR_SUCCESS && info.DeletePending != FALSE ? ERROR_DELETE_PENDING : code;
+    }
+
+    /// Maps the first `size` bytes. A shorter file grows.
+    [[nodiscard]] DWORD map(std::size_t size) {
+        if (size == 0) {
+            return ERROR_SUCCESS;
+        }
+        const ULARGE_INTEGER wide_size{.QuadPart = size};
+        const UniqueHandle mapping(CreateFileMappingW(file_.get(), nullptr, PAGE_READWRITE, wide_size.u.HighPart,
+                                                      wide_size.u.LowPart, nullptr));
+        void* const address = mapping ? MapViewOfFile(mapping.get(), FILE_MAP_WRITE, 0, 0, size) : nullptr;
+        if (address == nullptr) {
+            return GetLastError();
+        }
+        view_ = {static_cast<std::byte*>(address), size};
+        return ERROR_SUCCESS;
+    }
+
+    std::span<std::byte> bytes() override { return view_; }
+
+private:
+    /// Windows enforces locks on readers too, so the locked byte lies far past the contents.
+    static OVERLAPPED locked_range() {
+        OVERLAPPED range{};
+        range.OffsetHigh = 0x4000'0000;
+        return range;
+    }
+
+    UniqueHandle file_;
+    std::span<std::byte> view_;
+};
+
+class WindowsStorage final : public Storage {
+public:
+    Result<Bytes> read(std::string_view path, std::uint64_t limit) override {
+        const Result<UniqueHandle> file = open_file(path, GENERIC_READ, OPEN_EXISTING, "read");
+        if (!file) {
+            return file.error();
+        }
+        LARGE_INTEGER size{};
+        if (GetFileSizeEx(file->get(), &size) == FALSE) {
+            return system_error(GetLastError(), "read", path);
+        }
+        limit = std::min<std::uint64_t>(limit, Bytes().max_size());
+        if (static_cast<std::uint64_t>(size.QuadPart) > limit) {
+            return make_error(Errc::too_large, "{} has {} bytes, and the limit is {}", path, size.QuadPart, limit);
+        }
+        Bytes bytes(static_cast<std::size_t>(size.QuadPart));
+        for (std::size_t done = 0; done < bytes.size();) {
+            const auto wanted = static_cast<DWORD>(std::min(bytes.size() - done, largest_transfer));
+            DWORD count = 0;
+            if (ReadFile(file->get(), &bytes[done], wanted, &count, nullptr) == FALSE) {
+                return system_error(GetLastError(), "read", path);
+            }
+            if (count == 0) {
+                bytes.resize(done); // It has shrunk since it was measured.
+            }
+            done += count;
+        }
+        return bytes;
+    }
+
+    Result<> write_new(std::string_view path, ByteView bytes) override {
+        const Result<UniqueHandle> file = open_file(path, GENERIC_WRITE, CREATE_NEW, "create");
+        if (!file) {
+            return file.error();
+        }
+        while (!bytes.empty()) {
+            const auto wanted = static_cast<DWORD>(std::min(bytes.size(), largest_transfer));
+            DWORD count = 0;
+            if (WriteFile(file->get(), bytes.data(), wanted, &count, nullptr) == FALSE) {
+                return system_error(GetLastError(), "write", path);
+            }
+            bytes = bytes.subspan(count);
+        }
+        return result_of(outcome(FlushFileBuffers(file->get())), "flush", path);
+    }
+
+    Result<> rename(std::string_view from, std::string_view to) override {
+        const Result<std::wstring> source = long_path(from);
+        const Result<std::wstring> target = long_path(to);
+        if (!source || !target) {
+            return source ? target.error() : source.error();
+        }
+        return result_of(retry_while_shared([&] { return replace(*source, *target); }), "rename",
+                         fmt::format("{} to {}", from, to));
+    }
+
+    Result<> remove(std::string_view path) override {
+        const Result<std::wstring> wide = long_path(path);
+        if (!wide) {
+            return wide.error();
+        }
+        const auto remover = has_attribute(*wide, FILE_ATTRIBUTE_DIRECTORY) ? &RemoveDirectoryW : &DeleteFileW;
+        return result_of(retry_while_shared([&] { return outcome(remover(wide->c_str())); }), "remove", path);
+    }
+
+    Result<> create_directories(std::string_view path) override {
+        const Result<std::wstring> wide = long_path(path);
+        return wide ? result_of(make_directories(*wide), "create the directory", path) : wide.error();
+    }
+
+    Result<std::vector<FileInfo>> list(std::string_view directory) override {
+        const Result<std::wstring> wide = long_path(directory);
+        if (!wide) {
+            return wide.error();
+        }
+        const std::wstring pattern = *wide + (wide->ends_with(L'\\') ? L"*" : L"\\*");
+        WIN32_FIND_DATAW found{};
+        HANDLE search = FindFirstFileExW(pattern.c_str(), FindExInfoBasic, &found, FindExSearchNameMatch, nullptr, 0);
+        if (search == INVALID_HANDLE_VALUE) {
+            return system_error(GetLastError(), "list", directory);
+        }
+        std::vector<FileInfo> files;
+        DWORD code = ERROR_SUCCESS;
+        for (; code == ERROR_SUCCESS; code = outcome(FindNextFileW(search, &found))) {
+            if (FileInfo file = file_info(found); file.name != "." && file.name != "..") {
+                files.push_back(std::move(file));
+            }
+        }
+        FindClose(search);
+        if (code != ERROR_NO_MORE_FILES) {
+            return system_error(code, "list", directory);
+        }
+        return files;
+    }
+
+    Result<std::unique_ptr<LockedFile>> try_lock(std::string_view path, std::size_t size) override {
+        Result<UniqueHandle> file = open_file(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS, "lock");
+        if (!file) {
+            return file.error();
+        }
+        auto locked = std::make_unique<WindowsLockedFile>(*std::move(file));
+        if (const DWORD code = locked->lock(); code != ERROR_SUCCESS) {
+            return system_error(code, "lock", path);
+        }
+        if (const DWORD code = locked->map(size); code != ERROR_SUCCESS) {
+            return system_error(code, "map", path);
+        }
+        return std::unique_ptr<LockedFile>(std::move(locked));
+    }
+
+private:
+    static Result<> result_of(DWORD code, std::string_view action, std::string_view subject) {
+        return code == ERROR_SUCCESS ? Result<>() : system_error(code, action, subject);
+    }
+};
+
+} // namespace
+} // namespace platform
+
+Storage& native_storage() {
+    static platform::WindowsStorage storage;
+    return storage;
+}
+
+} // namespace pso

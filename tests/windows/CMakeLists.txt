@@ -1,0 +1,3 @@
+if(WIN32)
+    psocache_add_test(windows LABEL core)
+endif()
