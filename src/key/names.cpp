@@ -398,11 +398,18 @@ std::string flag_names(std::uint64_t bits, Names members) {
     return text.empty() ? "none" : text;
 }
 
-Result<std::size_t> choose(std::string_view text, Names choices) {
+std::optional<std::size_t> find_name(std::string_view text, Names choices) {
     for (std::size_t index = 0; index < choices.size(); ++index) {
         if (std::equal(text.begin(), text.end(), choices[index].begin(), choices[index].end(), same_letter)) {
             return index;
         }
+    }
+    return std::nullopt;
+}
+
+Result<std::size_t> choose(std::string_view text, Names choices) {
+    if (const std::optional<std::size_t> index = find_name(text, choices)) {
+        return *index;
     }
     std::string listed;
     for (const std::string_view choice : choices) {

@@ -4,6 +4,7 @@
 #include <psocache/desc.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,7 +54,9 @@ template <class Enum>
     return flag_names(flags.bits(), names(Enum{}));
 }
 
-/// The position of `text` among `choices`, in any letter case. `invalid` lists the choices.
+/// The position of `text` among `choices`, in any letter case.
+[[nodiscard]] std::optional<std::size_t> find_name(std::string_view text, Names choices);
+/// The same, or `invalid` with the choices listed.
 [[nodiscard]] Result<std::size_t> choose(std::string_view text, Names choices);
 
 /// A name in any letter case. `invalid` lists the choices.

@@ -5,12 +5,13 @@
 #include <psocache/desc.hpp>
 
 #include <cstdint>
+#include <random>
 
 namespace pso::test {
 
 class RandomDescs {
 public:
-    explicit RandomDescs(std::uint64_t seed) : state_(seed) {}
+    explicit RandomDescs(std::uint64_t seed) : engine_(seed) {}
 
     /// Graphics, mesh or compute, with a program of its own and any field set. Seldom canonical: lists are out of
     /// order, and ignored state has values.
@@ -22,7 +23,7 @@ public:
     [[nodiscard]] std::uint64_t bits();
 
 private:
-    std::uint64_t state_;
+    std::mt19937_64 engine_;
 };
 
 } // namespace pso::test

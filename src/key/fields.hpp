@@ -1,0 +1,328 @@
+// The one table of fields. Encoding, decoding, validation, comparison and text all walk it.
+// Tags are part of the file formats: a new field takes the next one, and none is ever reused.
+#pragma once
+
+#include "key/names.hpp"
+
+#include <psocache/desc.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace pso::key {
+
+/// Picks an overload.
+template <class T>
+struct Of {};
+
+/// Gives the layout id a tag, as every other part's fields have.
+struct LayoutPart {
+    LayoutId id{};
+};
+
+template <class F, class... T>
+void fields(Of<LayoutPart>, const F& f, T&... t) {
+    f(1, "id", t.id...);
+}
+
+template <class F, class... T>
+void fields(Of<Constant>, const F& f, T&... t) {
+    f(1, "id", t.id...);
+    f(2, "bits", t.bits...);
+    f(3, "size", t.size...);
+}
+
+template <class F, class... T>
+void fields(Of<ShaderStage>, const F& f, T&... t) {
+    f(1, "stage", t.stage...);
+    f(2, "shader", t.shader...);
+    f(3, "entry", t.entry...);
+    f(4, "constants", t.constants...);
+    f(5, "subgroup_size", t.subgroup_size...);
+    f(6, "flags", t.flags...);
+}
+
+template <class F, class... T>
+void fields(Of<Program>, const F& f, T&... t) {
+    f(1, "kind", t.kind...);
+    f(2, "stages", t.stages...);
+    f(3, "flags", t.flags...);
+    f(4, "extension", t.extension...);
+}
+
+template <class F, class... T>
+void fields(Of<VertexBinding>, const F& f, T&... t) {
+    f(1, "binding", t.binding...);
+    f(2, "stride", t.stride...);
+    f(3, "rate", t.rate...);
+    f(4, "divisor", t.divisor...);
+}
+
+template <class F, class... T>
+void fields(Of<VertexAttribute>, const F& f, T&... t) {
+    f(1, "location", t.location...);
+    f(2, "binding", t.binding...);
+    f(3, "format", t.format...);
+    f(4, "offset", t.offset...);
+}
+
+template <class F, class... T>
+void fields(Of<VertexInput>, const F& f, T&... t) {
+    f(1, "bindings", t.bindings...);
+    f(2, "attributes", t.attributes...);
+    f(3, "topology", t.topology...);
+    f(4, "primitive_restart", t.primitive_restart...);
+    f(5, "patch_size", t.patch_size...);
+}
+
+template <class F, class... T>
+void fields(Of<Targets>, const F& f, T&... t) {
+    f(1, "colors", t.colors...);
+    f(2, "depth", t.depth...);
+    f(3, "stencil", t.stencil...);
+    f(4, "samples", t.samples...);
+    f(5, "view_mask", t.view_mask...);
+    f(6, "pass", t.pass...);
+    f(7, "subpass", t.subpass...);
+}
+
+template <class F, class... T>
+void fields(Of<PsoDesc>, const F& f, T&... t) {
+    f(1, "program", t.program...);
+    f(2, "layout", t.layout...);
+    f(3, "vertex_input", t.vertex_input...);
+    f(4, "state", t.state...);
+    f(5, "targets", t.targets...);
+}
+
+template <class F, class... T>
+void fields(Of<DepthBias>, const F& f, T&... t) {
+    f(1, "enable", t.enable...);
+    f(2, "constant", t.constant...);
+    f(3, "clamp", t.clamp...);
+    f(4, "slope", t.slope...);
+}
+
+template <class F, class... T>
+void fields(Of<LineStipple>, const F& f, T&... t) {
+    f(1, "enable", t.enable...);
+    f(2, "factor", t.factor...);
+    f(3, "pattern", t.pattern...);
+}
+
+template <class F, class... T>
+void fields(Of<Raster>, const F& f, T&... t) {
+    f(1, "cull", t.cull...);
+    f(2, "front_face", t.front_face...);
+    f(3, "polygon_mode", t.polygon_mode...);
+    f(4, "discard", t.discard...);
+    f(5, "depth_clamp", t.depth_clamp...);
+    f(6, "depth_clip", t.depth_clip...);
+    f(7, "depth_range", t.depth_range...);
+    f(8, "depth_bias", t.depth_bias...);
+    f(9, "line_width", t.line_width...);
+    f(10, "line_mode", t.line_mode...);
+    f(11, "line_stipple", t.line_stipple...);
+    f(12, "provoking_vertex", t.provoking_vertex...);
+    f(13, "conservative", t.conservative...);
+    f(14, "overestimation", t.overestimation...);
+    f(15, "domain_origin", t.domain_origin...);
+    f(16, "stream", t.stream...);
+}
+
+template <class F, class... T>
+void fields(Of<Viewport>, const F& f, T&... t) {
+    f(1, "x", t.x...);
+    f(2, "y", t.y...);
+    f(3, "width", t.width...);
+    f(4, "height", t.height...);
+    f(5, "min_depth", t.min_depth...);
+    f(6, "max_depth", t.max_depth...);
+}
+
+template <class F, class... T>
+void fields(Of<Scissor>, const F& f, T&... t) {
+    f(1, "x", t.x...);
+    f(2, "y", t.y...);
+    f(3, "width", t.width...);
+    f(4, "height", t.height...);
+}
+
+template <class F, class... T>
+void fields(Of<Viewports>, const F& f, T&... t) {
+    f(1, "count", t.count...);
+    f(2, "fixed", t.fixed...);
+    f(3, "fixed_scissors", t.fixed_scissors...);
+}
+
+template <class F, class... T>
+void fields(Of<Multisample>, const F& f, T&... t) {
+    f(1, "alpha_to_coverage", t.alpha_to_coverage...);
+    f(2, "alpha_to_one", t.alpha_to_one...);
+    f(3, "sample_shading", t.sample_shading...);
+    f(4, "min_sample_shading", t.min_sample_shading...);
+    f(5, "sample_mask", t.sample_mask...);
+}
+
+template <class F, class... T>
+void fields(Of<StencilFace>, const F& f, T&... t) {
+    f(1, "fail", t.fail...);
+    f(2, "pass", t.pass...);
+    f(3, "depth_fail", t.depth_fail...);
+    f(4, "compare", t.compare...);
+    f(5, "compare_mask", t.compare_mask...);
+    f(6, "write_mask", t.write_mask...);
+    f(7, "reference", t.reference...);
+}
+
+template <class F, class... T>
+void fields(Of<DepthStencil>, const F& f, T&... t) {
+    f(1, "depth_test", t.depth_test...);
+    f(2, "depth_write", t.depth_write...);
+    f(3, "depth_compare", t.depth_compare...);
+    f(4, "depth_bounds_test", t.depth_bounds_test...);
+    f(5, "min_depth_bounds", t.min_depth_bounds...);
+    f(6, "max_depth_bounds", t.max_depth_bounds...);
+    f(7, "stencil_test", t.stencil_test...);
+    f(8, "front", t.front...);
+    f(9, "back", t.back...);
+}
+
+template <class F, class... T>
+void fields(Of<BlendEquation>, const F& f, T&... t) {
+    f(1, "src", t.src...);
+    f(2, "dst", t.dst...);
+    f(3, "op", t.op...);
+}
+
+template <class F, class... T>
+void fields(Of<TargetBlend>, const F& f, T&... t) {
+    f(1, "enable", t.enable...);
+    f(2, "color", t.color...);
+    f(3, "alpha", t.alpha...);
+    f(4, "write_mask", t.write_mask...);
+}
+
+template <class F, class... T>
+void fields(Of<Blend>, const F& f, T&... t) {
+    f(1, "targets", t.targets...);
+    f(2, "constants", t.constants...);
+    f(3, "logic_op_enable", t.logic_op_enable...);
+    f(4, "logic_op", t.logic_op...);
+}
+
+template <class F, class... T>
+void fields(Of<ShadingRate>, const F& f, T&... t) {
+    f(1, "width", t.width...);
+    f(2, "height", t.height...);
+    f(3, "primitive", t.primitive...);
+    f(4, "attachment", t.attachment...);
+}
+
+template <class F, class... T>
+void fields(Of<RenderState>, const F& f, T&... t) {
+    f(1, "raster", t.raster...);
+    f(2, "viewports", t.viewports...);
+    f(3, "multisample", t.multisample...);
+    f(4, "depth_stencil", t.depth_stencil...);
+    f(5, "blend", t.blend...);
+    f(6, "shading_rate", t.shading_rate...);
+    f(7, "dynamic", t.dynamic...);
+    f(8, "extension", t.extension...);
+}
+
+/// A type that stands in for a struct of the description has the same member names, and calls that struct `Model`.
+template <class T>
+struct ModelOf {
+    using Type = T;
+};
+template <class T>
+    requires requires { typename T::Model; }
+struct ModelOf<T> {
+    using Type = typename T::Model;
+};
+template <class T>
+using Model = typename ModelOf<std::remove_const_t<T>>::Type;
+
+/// Calls `f(tag, name, first.field, rest.field...)` for each field, in the order of the tags.
+template <class F, class First, class... Rest>
+void each_field(const F& f, First& first, Rest&... rest) {
+    fields(Of<Model<First>>{}, f, first, rest...);
+}
+
+// The kinds of field. Any other is a struct.
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> || std::is_same_v<T, Format>;
+template <class T>
+concept Enumerator = std::is_enum_v<T> && !Number<T>;
+template <class T>
+concept FlagSet = requires { T::from_bits(0); };
+template <class T>
+concept Identifier = requires(T id) { id.high; };
+template <class T>
+concept Blob = std::is_same_v<typename T::value_type, char> || std::is_same_v<typename T::value_type, std::byte>;
+template <class T>
+concept Leaf = Number<T> || Enumerator<T> || FlagSet<T> || Identifier<T> || Blob<T>;
+template <class T>
+concept Array = requires { std::tuple_size<T>::value; };
+template <class T>
+concept Sequence = requires { typename T::value_type; } && !Blob<T> && !Array<T>;
+
+template <class Enum>
+[[nodiscard]] Names member_names(Flags<Enum>) {
+    return names(Enum{});
+}
+
+/// The most elements that a list of them may have.
+template <class Element>
+inline constexpr std::size_t limit = 256;
+template <>
+inline constexpr std::size_t limit<ShaderStage> = 8;
+template <>
+inline constexpr std::size_t limit<Constant> = 1024;
+template <>
+inline constexpr std::size_t limit<Format> = max_color_targets;
+template <>
+inline constexpr std::size_t limit<char> = 1024;
+template <>
+inline constexpr std::size_t limit<std::byte> = 65536;
+
+// What identifies an element of a list whose order means nothing. It is always the element's first field.
+
+[[nodiscard]] inline std::uint32_t rank(const ShaderStage& stage) {
+    return static_cast<std::uint32_t>(stage.stage);
+}
+[[nodiscard]] inline std::uint32_t rank(const Constant& constant) {
+    return constant.id;
+}
+[[nodiscard]] inline std::uint32_t rank(const VertexBinding& binding) {
+    return binding.binding;
+}
+[[nodiscard]] inline std::uint32_t rank(const VertexAttribute& attribute) {
+    return attribute.location;
+}
+
+template <class T>
+concept Ranked = requires(const T& element) { rank(element); };
+
+/// Where a walk is. It borrows its parent, and costs nothing until it is written out.
+struct Path {
+    const Path* parent = nullptr;
+    std::string_view name{}; ///< Empty for an element.
+    std::size_t index = 0;
+
+    [[nodiscard]] Path operator/(std::string_view field) const { return {this, field}; }
+    [[nodiscard]] Path operator[](std::size_t element) const { return {this, {}, element}; }
+
+    /// "vertex_input.attributes[2].binding".
+    [[nodiscard]] std::string text() const;
+};
+
+} // namespace pso::key
