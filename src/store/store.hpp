@@ -4,6 +4,7 @@
 #include "base/bytes.hpp"
 #include "base/function_ref.hpp"
 #include "base/log.hpp"
+#include "store/layout.hpp"
 
 #include <psocache/backend.hpp>
 #include <psocache/options.hpp>
@@ -16,11 +17,6 @@
 #include <vector>
 
 namespace pso::store {
-
-/// Part of the format: baked slices are copied together, so every process must agree on it.
-inline constexpr std::uint32_t shard_count = 64;
-
-enum class ShardId : std::uint8_t {};
 
 /// Drivers share a program's compiled code between its PSOs, so they all go to one shard.
 [[nodiscard]] constexpr ShardId shard_of(Digest program) {
@@ -56,6 +52,7 @@ struct CreateMode {
 struct Creation {
     Result<Created> created;
     Listed listed = Listed::no;
+    bool changed = false; ///< There is something new for `save`.
 };
 
 /// Any thread may call any function, several at once. No lock that `look_up` or `create` takes is held across a write.
@@ -72,8 +69,9 @@ public:
     /// Loads the item's shard if this is its first use.
     [[nodiscard]] Listed look_up(const Item& item, CreateMode mode);
 
-    /// Calls `make` once with the shard's driver cache, or with null, while the journal names the item. Then checks the
-    /// canary, and lists the item for the next save.
+    /// Calls `make` with the shard's driver cache, or with null, while the journal names the item. Then checks the
+    /// canary, and lists the item for the next save. For what the driver never keeps, `make` answers `Hit::unknown`.
+    /// At most once in a Store's life `make` is called again and its pipeline destroyed, to see if hits are reported.
     [[nodiscard]] Creation create(const Item& item, CreateMode mode, FunctionRef<Result<Created>(DriverCache*)> make);
 
     /// Writes the shards that have changed and the profile, then keeps to the budget. Nothing changed, nothing written.
