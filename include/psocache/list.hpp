@@ -37,6 +37,7 @@ struct Row {
     Usage usage{};
     std::vector<std::string> groups{}; ///< The levels or chunks that need it. Union; read back sorted.
     std::string name{};                ///< The first one given stays.
+    friend bool operator==(const Row&, const Row&) = default;
 };
 
 /// The known PSO that is most like a wanted one.
