@@ -1,0 +1,361 @@
+#include "key/field_text.hpp"
+#include "key/names.hpp"
+#include "list/list_data.hpp"
+#include "list/pack_contents.hpp"
+#include "report/format.hpp"
+#include "store/inventory.hpp"
+#include "store/shard_file.hpp"
+#include "tool/list/commands.hpp"
+#include "tool/list/rows.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace pso::tool::lists {
+namespace {
+
+struct InspectArguments {
+    std::string path;
+    bool dump = false;
+    bool no_usage = false;
+};
+
+Synopsis describe_inspect(InspectArguments& arguments) {
+    return {"inspect",
+            "Describe a list, a pack, a run, a cache shard or a cache directory",
+            "psocache inspect shipped.psolist --dump",
+            {{"FILE", &arguments.path, "PATH", "What to describe", true},
+             {"--dump", &arguments.dump, "", "Also every PSO, asset or shard, in an order that diffs well"},
+             {"--no-usage", &arguments.no_usage, "", "Leave out of a list's dump what changes with every launch"}}};
+}
+
+/// Adds a fact to the JSON, and as "name: value" to the text.
+void state(Outcome& outcome, const char* name, Json value) {
+    outcome.text +=
+        fmt::format("{}: {}\n", name, value.is_string() ? printable(value.get<std::string>()) : to_text(value));
+    outcome.json[name] = std::move(value);
+}
+
+// Lists.
+
+/// By name and then digest, so that a PSO keeps its place however the list was put together.
+std::vector<std::size_t> dump_order(const List& list) {
+    std::vector<std::tuple<std::string, Digest, std::size_t>> sorted;
+    sorted.reserve(list.size());
+    for (std::size_t row = 0; row < list.size(); ++row) {
+        sorted.emplace_back(list.row(row).name, list.digest(row), row);
+    }
+    std::sort(sorted.begin(), sorted.end());
+    std::vector<std::size_t> rows(sorted.size());
+    std::transform(sorted.begin(), sorted.end(), rows.begin(), [](const auto& entry) { return std::get<2>(entry); });
+    return rows;
+}
+
+std::string dump_as_text(const List& list, std::size_t index, bool with_usage) {
+    const Row row = list.row(index);
+    std::string text = fmt::format("\npso {}\n", row_label(list, index));
+    for (const std::string& group : row.groups) {
+        text += fmt::format("  group: {}\n", printable(group));
+    }
+    if (with_usage && row.usage != Usage{}) {
+        text += fmt::format("  usage: {}\n", usage_text(row.usage));
+    } else if (row.usage.mask != 0) {
+        text += fmt::format("  usage: mask {:#x}\n", row.usage.mask);
+    }
+    const Result<PsoDesc> desc = list.desc(index);
+    if (!desc) {
+        return text + fmt::format("  unsupported: {}\n", printable(desc.error().message));
+    }
+    for (const key::FieldText& field : key::dump(*desc)) {
+        text += fmt::format("  {} = {}\n", field.path, printable(field.value));
+    }
+    return text;
+}
+
+Json dump_as_json(const List& list, std::size_t index, bool with_usage) {
+    const Row row = list.row(index);
+    Json json = row_json(list, index);
+    json["groups"] = row.groups;
+    json["usage"] = with_usage ? usage_json(row.usage) : Json{{"mask", row.usage.mask}};
+    if (const Result<PsoDesc> desc = list.desc(index)) {
+        Json& fields = json["fields"];
+        for (const key::FieldText& field : key::dump(*desc)) {
+            fields[field.path] = field.value;
+        }
+    } else {
+        json["unsupported"] = desc.error().message;
+    }
+    return json;
+}
+
+void summarize_list(const List& list, Outcome& outcome) {
+    std::size_t unsupported = 0;
+    std::size_t used = 0;
+    std::set<ShaderId> shaders;
+    std::map<std::string, std::size_t> groups;
+    for (std::size_t index = 0; index < list.size(); ++index) {
+        const Row row = list.row(index);
+        used += row.usage.launches != 0 ? 1 : 0;
+        for (const std::string& group : row.groups) {
+            ++groups[group];
+        }
+        const Result<PsoDesc> desc = list.desc(index);
+        unsupported += desc ? 0 : 1;
+        for (const ShaderStage& stage : desc ? std::span(desc->program.stages) : std::span<const ShaderStage>()) {
+            shaders.insert(stage.shader);
+        }
+    }
+    state(outcome, "pipelines", list.size());
+    state(outcome, "used", used);
+    state(outcome, "unsupported", unsupported);
+    state(outcome, "launches", list.launches());
+    state(outcome, "shaders", shaders.size());
+    const char* const part_names[] = {"programs", "layouts", "vertex_inputs", "states", "targets"};
+    for (std::size_t part = 0; part < key::part_count; ++part) {
+        std::set<std::uint32_t> distinct;
+        for (const list::PartIds& parts : detail::ListData::of(list).keys) {
+            distinct.insert(parts[part]);
+        }
+        state(outcome, part_names[part], distinct.size());
+    }
+    Json& listed = outcome.json["groups"] = Json::array();
+    for (const auto& [name, count] : groups) {
+        listed.push_back({{"name", name}, {"pipelines", count}});
+        outcome.text += fmt::format("group {}: {}\n", printable(name), count_of_psos(count));
+    }
+}
+
+void inspect_list(const InspectArguments& arguments, const Context& context, ByteView bytes, Outcome& outcome) {
+    const List list = parse_list(arguments.path, bytes, context.log);
+    summarize_list(list, outcome);
+    if (!arguments.dump) {
+        return;
+    }
+    Json& rows = outcome.json["rows"] = Json::array();
+    for (const std::size_t row : dump_order(list)) {
+        if (context.json) {
+            rows.push_back(dump_as_json(list, row, !arguments.no_usage));
+        } else {
+            outcome.text += dump_as_text(list, row, !arguments.no_usage);
+        }
+    }
+}
+
+// Packs.
+
+void dump_item(const list::PackItem& item, Json& items, std::string& text) {
+    const Asset& asset = item.asset;
+    const std::string hash = fmt::format("{:016x}", static_cast<std::uint64_t>(asset.interface_hash));
+    items.push_back({{"kind", to_string(item.kind)},
+                     {"id", to_string(item.id)},
+                     {"bytes", asset.bytes.size()},
+                     {"content", to_string(asset.content)},
+                     {"interface", hash}});
+    text += fmt::format("{} {}: {} bytes, content {}, interface {}", to_string(item.kind), to_string(item.id),
+                        asset.bytes.size(), to_string(asset.content), hash);
+    if (item.specialised) {
+        std::string use = fmt::format("{} {}", key::name_of(item.specialised->stage), item.specialised->entry);
+        for (const Constant& constant : item.specialised->constants) {
+            use += fmt::format(" {}={:#x}", constant.id, constant.bits);
+        }
+        text += ", for " + printable(use);
+        items.back()["specialised"] = std::move(use);
+    }
+    text += "\n";
+}
+
+void inspect_pack(const InspectArguments& arguments, Bytes bytes, Outcome& outcome) {
+    const Pack pack = unwrap(Pack::parse(std::move(bytes)), arguments.path);
+    const std::vector<list::PackItem> items = list::contents(pack);
+    const auto count = [&](list::AssetKind kind) {
+        return std::count_if(items.begin(), items.end(), [&](const list::PackItem& item) { return item.kind == kind; });
+    };
+    outcome.json["pipelines"] = 0;
+    state(outcome, "api", pack.api());
+    state(outcome, "shaders", count(list::AssetKind::shader));
+    state(outcome, "layouts", count(list::AssetKind::layout));
+    state(outcome, "passes", count(list::AssetKind::pass));
+    Json& features = outcome.json["features"] = Json::array();
+    for (const std::string& feature : pack.features()) {
+        features.push_back(feature);
+        outcome.text += fmt::format("feature: {}\n", printable(feature));
+    }
+    if (arguments.dump) {
+        Json& dumped = outcome.json["items"] = Json::array();
+        for (const list::PackItem& item : items) {
+            dump_item(item, dumped, outcome.text);
+        }
+    }
+}
+
+// Runs.
+
+void inspect_run(const std::string& path, Outcome& outcome) {
+    const Report run = unwrap(Report::load(path), path);
+    const Stats& stats = run.stats;
+    state(outcome, "device", run.device);
+    state(outcome, "pipelines", stats.hit + stats.late + stats.missed + stats.never_used);
+    state(outcome, "hit", stats.hit);
+    state(outcome, "late", stats.late);
+    state(outcome, "missed", stats.missed);
+    state(outcome, "never_used", stats.never_used);
+    state(outcome, "compiled", stats.compiled);
+    state(outcome, "cache_hits", stats.cache_hits);
+    state(outcome, "failed", stats.failed);
+    state(outcome, "frames", run.frames.size());
+}
+
+// Caches.
+
+void describe_identity(const Identity& identity, Outcome& outcome) {
+    state(outcome, "api", identity.api);
+    state(outcome, "vendor_id", identity.vendor_id);
+    state(outcome, "device_id", identity.device_id);
+    state(outcome, "driver_id", identity.driver_id);
+    state(outcome, "driver_version", identity.driver_version);
+    state(outcome, "driver_build", to_string(identity.driver_build));
+    state(outcome, "cache_uuid", fmt::format("{:02x}", fmt::join(identity.cache_uuid, "")));
+    state(outcome, "features", to_string(identity.features));
+    state(outcome, "pointer_size", identity.pointer_size);
+    state(outcome, "translated", identity.translated);
+}
+
+void inspect_shard(const std::string& path, Outcome& outcome) {
+    const store::ShardSummary shard = store::summarize_shard(path);
+    if (shard.refusal) {
+        fail(shard.refusal == Refusal::newer_format ? Errc::newer_format : Errc::damaged, "{}: {}", path,
+             shard.message);
+    }
+    state(outcome, "shard", static_cast<unsigned>(shard.shard));
+    state(outcome, "pipelines", shard.live);
+    state(outcome, "stale", shard.stale);
+    state(outcome, "driver_bytes", shard.blob_size);
+    describe_identity(shard.identity, outcome);
+}
+
+Outcome describe_folder(const store::FolderSummary& folder, bool dump, Json& rejected) {
+    std::uint64_t live = 0;
+    std::uint64_t stale = 0;
+    std::uint64_t bytes = 0;
+    Json files = Json::array();
+    std::string lines;
+    for (const store::ShardSummary& shard : folder.shards) {
+        live += shard.live;
+        stale += shard.stale;
+        bytes += shard.size;
+        if (shard.refusal) {
+            rejected.push_back(
+                {{"path", shard.path}, {"reason", to_string(*shard.refusal)}, {"message", shard.message}});
+            lines += fmt::format("rejected {}: {}\n", printable(shard.path), printable(shard.message));
+        } else if (dump) {
+            files.push_back(
+                {{"path", shard.path}, {"pipelines", shard.live}, {"stale", shard.stale}, {"bytes", shard.size}});
+            lines += fmt::format("{}: {}, {} stale, {} bytes\n", printable(shard.path), count_of_psos(shard.live),
+                                 shard.stale, shard.size);
+        }
+    }
+    Outcome outcome;
+    state(outcome, "folder", folder.name);
+    state(outcome, "pipelines", live);
+    state(outcome, "stale", stale);
+    state(outcome, "shards", folder.shards.size());
+    state(outcome, "bytes", bytes);
+    if (folder.identity) {
+        describe_identity(*folder.identity, outcome);
+    }
+    if (dump) {
+        outcome.json["files"] = std::move(files);
+    }
+    outcome.text += lines;
+    return outcome;
+}
+
+/// A cache directory, or one identity's folder in it.
+Outcome inspect_directory(const InspectArguments& arguments, const Context& context,
+                          const std::vector<FileInfo>& files) {
+    std::vector<store::FolderSummary> folders = unwrap(store::summarize_directory(arguments.path), arguments.path);
+    store::FolderSummary here{.name = "."};
+    Outcome outcome;
+    state(outcome, "type", "cache");
+    Json rejected = Json::array();
+    for (const FileInfo& file : files) {
+        const std::string path = store::join(arguments.path, file.name);
+        if (store::shard_named(file.name)) {
+            const store::ShardSummary& shard = here.shards.emplace_back(store::summarize_shard(path));
+            here.identity = shard.refusal ? here.identity : shard.identity;
+        } else if (file.name == store::recording_name) {
+            if (const Result<List> recorded = List::load(path)) {
+                state(outcome, "recorded", recorded->size());
+            } else {
+                context.log.warn("{}", recorded.error().message);
+                outcome.ok = false;
+            }
+        }
+    }
+    if (!here.shards.empty()) {
+        std::sort(here.shards.begin(), here.shards.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+        folders.push_back(std::move(here));
+    }
+
+    std::uint64_t pipelines = 0;
+    Json identities = Json::array();
+    std::string details;
+    for (const store::FolderSummary& folder : folders) {
+        Outcome described = describe_folder(folder, arguments.dump, rejected);
+        pipelines += described.json["pipelines"].get<std::uint64_t>();
+        identities.push_back(std::move(described.json));
+        details += "\n" + described.text;
+    }
+    state(outcome, "pipelines", pipelines);
+    outcome.text += details;
+    outcome.ok = outcome.ok && rejected.empty();
+    outcome.json.update({{"identities", std::move(identities)}, {"rejected", std::move(rejected)}});
+    return outcome;
+}
+
+/// By its magic; failing that by its name, so that damage there gets the right message.
+const FileFormat& format_of(std::string_view path, ByteView bytes) {
+    static constexpr const FileFormat* formats[] = {&list::list_format, &list::pack_format, &report::run_format,
+                                                    &store::shard_format};
+    for (const FileFormat* const format : formats) {
+        if (as_text(bytes).starts_with(format->magic)) {
+            return *format;
+        }
+    }
+    for (const FileFormat* const format : formats) {
+        if (path.ends_with(fmt::format(".pso{}", format->name))) {
+            return *format;
+        }
+    }
+    fail(Errc::invalid, "{}: not a psocache list, pack, run or shard", path);
+}
+
+Outcome run_inspect(const InspectArguments& arguments, const Context& context) {
+    if (const Result<std::vector<FileInfo>> files = native_storage().list(arguments.path)) {
+        return inspect_directory(arguments, context, *files);
+    }
+    Bytes bytes = unwrap(native_storage().read(arguments.path, list::pack_format.max_size), arguments.path);
+    const FileFormat& format = format_of(arguments.path, bytes);
+    Outcome outcome;
+    state(outcome, "type", format.name);
+    state(outcome, "bytes", bytes.size());
+    if (&format == &list::list_format) {
+        inspect_list(arguments, context, bytes, outcome);
+    } else if (&format == &list::pack_format) {
+        inspect_pack(arguments, std::move(bytes), outcome);
+    } else if (&format == &report::run_format) {
+        inspect_run(arguments.path, outcome);
+    } else {
+        inspect_shard(arguments.path, outcome);
+    }
+    return outcome;
+}
+
+} // namespace
+
+Command inspect_command() {
+    return make_command(describe_inspect, run_inspect);
+}
+
+} // namespace pso::tool::lists
