@@ -132,6 +132,12 @@ public:
         return Error{Errc::unsupported, "the backend has no pipeline parts"};
     }
 
+    /// Sees a canonical description before any state is folded out of it, since `create` then will not. Answers the
+    /// part of `Capabilities::foldable` that `set_state` can set to these values, or an error that fails this PSO.
+    [[nodiscard]] virtual Result<DynamicSet> foldable(const PsoDesc& /*desc*/) const {
+        return device().capabilities.foldable;
+    }
+
     // For the Binder, which calls these only when something has changed:
 
     virtual void bind(CommandBuffer /*commands*/, PipelineKind /*kind*/, Pipeline /*pipeline*/) {}

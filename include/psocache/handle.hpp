@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <utility>
 
 namespace pso {
 
@@ -62,3 +62,10 @@ struct Lookup {
 using Pin = std::shared_ptr<const Pipeline>;
 
 } // namespace pso
+
+template <>
+struct std::hash<pso::Handle> {
+    [[nodiscard]] std::size_t operator()(pso::Handle handle) const noexcept {
+        return std::hash<const void*>()(handle.slot());
+    }
+};
