@@ -1,0 +1,193 @@
+#include "store/crash_guard.hpp"
+
+#include "base/clock.hpp"
+#include "store/shard_file.hpp"
+
+#include <algorithm>
+
+namespace pso::store {
+
+CrashGuard::CrashGuard(Folder& folder, std::span<const FileInfo> files)
+    : folder_(folder),
+      launched_(seconds_since_1970()),
+      file_(folder, FileKind::crash_record, crash_record_format),
+      journal_(folder) {
+    file_.read(files, [&](ByteView payload) { return record_.merge(payload); });
+    saved_ = record_;
+    recover(files);
+    if (!allows_caches()) {
+        folder_.rejections.add({folder_.path(), Refusal::driver_crashed,
+                                "an earlier process died while the driver made an empty cache, so none is used"});
+    }
+}
+
+void CrashGuard::recover(std::span<const FileInfo> files) {
+    std::vector<FileLock> locks;
+    std::vector<std::vector<Note>> journals;
+    for (const FileInfo& file : files) {
+        if (kind_of(file.name) != FileKind::journal) {
+            continue;
+        }
+        const auto size = static_cast<std::size_t>(std::min(file.size, journal_format.max_size));
+        Result<FileLock> lock = FileLock::take(folder_.storage, folder_.path(file.name), size);
+        if (!lock) {
+            continue; // Its process is alive.
+        }
+        if (std::optional<std::vector<Note>> notes = parse_journal(lock->bytes())) {
+            follows_crash_ |= std::any_of(notes->begin(), notes->end(),
+                                          [](const Note& note) { return note.activity != Activity::acquit; });
+            journals.push_back(*std::move(notes));
+            locks.push_back(*std::move(lock));
+        } else {
+            lock->leave();
+        }
+    }
+
+    const Verdict verdict = record_.judge(journals, launched_);
+    probe_empty_cache_ = verdict.probe_empty_cache;
+    for (const BlobId& blob : verdict.blobs) {
+        discard(blob);
+    }
+    if (verdict.discard_all_blobs) {
+        discard_all(files);
+    }
+
+    // This launch may die too, so what was learnt is written now. Failing that, the journals stay as the evidence.
+    const bool saved = static_cast<bool>(save());
+    for (FileLock& lock : locks) {
+        if (saved) {
+            // Should the file prove impossible to remove, it must not be judged twice.
+            std::fill(lock.bytes().begin(), lock.bytes().end(), std::byte{0});
+        } else {
+            lock.leave();
+        }
+    }
+}
+
+void CrashGuard::discard(const BlobId& blob) {
+    if (!blob.shipped) {
+        const std::string path = folder_.path(shard_name(blob.shard));
+        const Result<Bytes> file = folder_.storage.read(path, shard_format.max_size);
+        if (file ? parse_shard(*file).checksum != blob.checksum : file.error().code == Errc::not_found) {
+            return;
+        }
+        if (file && folder_.storage.remove(path)) {
+            folder_.rejections.add(
+                {path, Refusal::driver_crashed, "an earlier process died while the driver loaded it"});
+            return;
+        }
+    }
+    record_.convict(Accused::blob(blob), launched_);
+}
+
+void CrashGuard::discard_all(std::span<const FileInfo> files) {
+    for (const FileInfo& file : files) {
+        const std::string path = folder_.path(file.name);
+        if (kind_of(file.name) == FileKind::shard && remove_unless_newer(folder_.storage, path)) {
+            folder_.rejections.add(
+                {path, Refusal::driver_crashed, "one process after another died while the driver loaded this cache"});
+        }
+    }
+}
+
+bool CrashGuard::suspects(Digest content) const {
+    if (record_.find(Accused::item(content)) == nullptr) {
+        return false;
+    }
+    const std::lock_guard lock(mutex_);
+    return !acquitted_.contains(content);
+}
+
+bool CrashGuard::allows(const BlobId& blob) const {
+    return !bars(Accused::blob(blob)) && !bars({Accused::Kind::shard, blob.shard}) &&
+           !bars(Accused(Accused::Kind::any_blob));
+}
+
+bool CrashGuard::acquit(const Accused& accused) {
+    if (record_.find(accused) == nullptr) {
+        return false;
+    }
+    const std::lock_guard lock(mutex_);
+    const bool is_new = acquitted_.insert(accused.key()).second;
+    if (is_new) {
+        journal_.keep({.activity = Activity::acquit, .subject = accused.key()});
+    }
+    return is_new;
+}
+
+void CrashGuard::open_blob(const BlobId& blob, FunctionRef<void()> call) {
+    const Journal::Scope scope(
+        journal_,
+        {.activity = Activity::open_blob, .blob = blob, .unproven = !blob_proven_.load(std::memory_order_relaxed)});
+    call();
+}
+
+void CrashGuard::open_empty(FunctionRef<void()> call) {
+    {
+        const Journal::Scope scope(
+            journal_, {.activity = Activity::open_empty, .unproven = !empty_proven_.load(std::memory_order_relaxed)});
+        call();
+    }
+    empty_proven_.store(true, std::memory_order_relaxed);
+    acquit(Accused(Accused::Kind::empty_cache));
+}
+
+void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
+    const Accused this_shard(Accused::Kind::serialize, shard);
+    const Accused any_shard(Accused::Kind::any_serialize);
+    if (bars(this_shard) || bars(any_shard)) {
+        folder_.rejections.add({folder_.path(shard_name(shard)), Refusal::driver_crashed,
+                                "earlier processes died while the driver exported its cache, so it is not saved"});
+        return;
+    }
+    {
+        const Journal::Scope scope(journal_, {.activity = Activity::serialize,
+                                              .blob = {.shard = shard},
+                                              .unproven = !serialize_proven_.load(std::memory_order_relaxed)});
+        call();
+    }
+    serialize_proven_.store(true, std::memory_order_relaxed);
+    acquit(this_shard);
+    acquit(any_shard);
+}
+
+bool CrashGuard::create(Note note, FunctionRef<void()> call) {
+    const Accused item = Accused::item(note.subject);
+    const CrashRecord::Mark* const mark = record_.find(item);
+    note.activity = Activity::create;
+    note.unproven = !blob_proven_.load(std::memory_order_relaxed);
+    note.first_use = note.first_use && follows_crash_;
+    note.alone = note.alone && suspects(note.subject);
+    {
+        const Journal::Scope scope(journal_, note);
+        call();
+    }
+    // One strike means that a blob took the blame. Only coming safely out of the rebuilt blob settles that.
+    return mark != nullptr && (mark->strikes != 1 || note.listed) && acquit(item);
+}
+
+void CrashGuard::blob_proven(ShardId shard) {
+    blob_proven_.store(true, std::memory_order_relaxed);
+    acquit({Accused::Kind::shard, shard});
+    acquit(Accused(Accused::Kind::any_blob));
+}
+
+Result<> CrashGuard::save() {
+    CrashRecord current = record_;
+    {
+        const std::lock_guard lock(mutex_);
+        for (const Digest key : acquitted_) {
+            current.acquit(key);
+        }
+    }
+    if (current == saved_ && !file_.needs_repair()) {
+        return {};
+    }
+    Result<> written = file_.write(current.encode());
+    if (written) {
+        saved_ = std::move(current);
+    }
+    return written;
+}
+
+} // namespace pso::store

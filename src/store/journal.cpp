@@ -1,0 +1,138 @@
+#include "store/journal.hpp"
+
+#include "base/hash.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <random>
+
+namespace pso::store {
+namespace {
+
+/// Lets a BasicWriter fill a slot in place.
+class SlotBuffer {
+public:
+    void push_back(std::byte byte) { bytes_[size_++] = byte; }
+    [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+private:
+    std::array<std::byte, journal_slot_size> bytes_{};
+    std::size_t size_ = 0;
+};
+
+std::optional<Note> parse_note(ByteView slot) {
+    Reader reader(slot);
+    const auto activity = Activity{reader.fixed<std::uint8_t>()};
+    const auto shard = ShardId{reader.fixed<std::uint8_t>()};
+    const std::bitset<8> flags(reader.fixed<std::uint8_t>());
+    const Note note{.activity = activity,
+                    .blob = {.shard = shard, .shipped = flags[0], .checksum = reader.fixed<std::uint64_t>()},
+                    .unproven = flags[1],
+                    .first_use = flags[2],
+                    .alone = flags[3],
+                    .listed = flags[4],
+                    .subject = reader.id<Digest>()};
+    const ByteView checked = slot.first(slot.size() - reader.rest().size());
+    const bool known = activity != Activity::none && activity <= Activity::acquit && shard <= engine_shard;
+    return known && reader.fixed<std::uint64_t>() == hash64(checked) ? std::optional(note) : std::nullopt;
+}
+
+Result<FileLock> create_journal(Folder& folder) {
+    if (const Result<> made = folder.storage.create_directories(folder.path()); !made) {
+        return made.error();
+    }
+    // Between its creation and its lock, another process may take the file for a dead one's.
+    std::random_device random;
+    for (int attempts_left = 3;; --attempts_left) {
+        const std::string name = numbered_name(FileKind::journal, std::uint64_t{random()} << 32 | random());
+        Result<FileLock> file = FileLock::take(folder.storage, folder.path(name), journal_format.max_size);
+        if (!file) {
+            (void)folder.storage.remove(folder.path(name));
+        }
+        if (file || file.error().code != Errc::busy || attempts_left == 0) {
+            return file;
+        }
+    }
+}
+
+} // namespace
+
+std::optional<std::vector<Note>> parse_journal(ByteView file) {
+    const std::optional<Refusal> refusal =
+        unseal(journal_format, file.first(std::min(file.size(), envelope_size))).refusal;
+    if (refusal == Refusal::newer_format) {
+        return std::nullopt;
+    }
+    std::vector<Note> notes;
+    const std::size_t slots = refusal ? 0 : std::min(file.size() / journal_slot_size, journal_slots + 1);
+    for (std::size_t i = 1; i < slots; ++i) {
+        if (const std::optional<Note> note = parse_note(file.subspan(i * journal_slot_size, journal_slot_size))) {
+            notes.push_back(*note);
+        }
+    }
+    return notes;
+}
+
+Journal::Journal(Folder& folder) {
+    if (!folder.is_kept()) {
+        return;
+    }
+    Result<FileLock> file = create_journal(folder);
+    if (!file) {
+        // Whatever stops this will stop a save too, and the warning is given there.
+        folder.log.info("going on without a crash journal: {}", file.error().message);
+        return;
+    }
+    bytes_ = file_.emplace(*std::move(file)).bytes();
+    const Bytes header = seal(journal_format, {});
+    std::copy(header.begin(), header.end(), bytes_.begin());
+}
+
+std::span<std::byte> Journal::slot(std::size_t index) const {
+    return bytes_.subspan((index + 1) * journal_slot_size, journal_slot_size);
+}
+
+void Journal::write(std::size_t index, const Note& note) const {
+    unsigned flags = 0;
+    for (const bool flag : {note.listed, note.alone, note.first_use, note.unproven, note.blob.shipped}) {
+        flags = flags << 1 | (flag ? 1 : 0);
+    }
+    BasicWriter<SlotBuffer> writer;
+    writer.fixed(static_cast<std::uint8_t>(note.activity));
+    writer.fixed(static_cast<std::uint8_t>(note.blob.shard));
+    writer.fixed(static_cast<std::uint8_t>(flags));
+    writer.fixed(note.blob.checksum);
+    writer.id(note.subject);
+    writer.fixed(hash64(writer.view()));
+    std::copy_n(writer.view().data(), writer.size(), slot(index).data());
+}
+
+void Journal::keep(const Note& note) {
+    const std::size_t index = next_kept_.fetch_add(1, std::memory_order_relaxed);
+    if (!bytes_.empty() && index < journal_slots) {
+        write(index, note);
+    }
+}
+
+Journal::Scope::Scope(Journal& journal, const Note& note) : journal_(journal) {
+    // Each thread's stack is elsewhere, so threads mostly keep to a slot, and a cache line, of their own.
+    const auto home = static_cast<std::size_t>(mix(reinterpret_cast<std::uintptr_t>(this) >> 16, 0));
+    for (std::size_t i = 0; i < scope_slots && !journal.bytes_.empty(); ++i) {
+        const std::size_t index = (home + i) % scope_slots;
+        if (!journal.claims_[index].taken.exchange(true, std::memory_order_acquire)) {
+            journal.write(index, note);
+            slot_ = index;
+            break;
+        }
+    }
+}
+
+Journal::Scope::~Scope() {
+    if (slot_) {
+        journal_.slot(*slot_)[0] = static_cast<std::byte>(Activity::none);
+        journal_.claims_[*slot_].taken.store(false, std::memory_order_release);
+    }
+}
+
+} // namespace pso::store

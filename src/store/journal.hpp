@@ -1,0 +1,96 @@
+// A `.psojournal`: what one process is asking of the driver right now. It is a locked, mapped file, so a note costs a
+// few stores, survives the process, and is known to be a dead process's when the lock can be taken.
+#pragma once
+
+#include "base/envelope.hpp"
+#include "store/folder.hpp"
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <vector>
+
+namespace pso::store {
+
+inline constexpr std::size_t journal_slot_size = 64;
+inline constexpr std::size_t journal_slots = 127;
+
+/// The prefix header, with no payload, fills the place of one more slot.
+inline constexpr FileFormat journal_format{
+    .magic = "PSOJOURN", .name = "journal", .version = 1, .max_size = (journal_slots + 1) * journal_slot_size};
+
+enum class Activity : std::uint8_t {
+    none,
+    open_blob,
+    open_empty,
+    serialize,
+    create,
+    acquit, ///< Not under way: something that earlier deaths pointed to has gone well.
+};
+
+/// Names a blob that the driver was given.
+struct BlobId {
+    ShardId shard{};
+    bool shipped = false;
+    std::uint64_t checksum = 0; ///< 0: the driver was given none.
+    friend bool operator==(const BlobId&, const BlobId&) = default;
+};
+
+struct Note {
+    Activity activity = Activity::none;
+    BlobId blob{};
+    /// Nothing of its kind has gone well in this process yet. For `create`, that is the use of any blob.
+    bool unproven = false;
+    // With `create`:
+    bool first_use = false; ///< Of the blob, in a launch that follows a crash.
+    bool alone = false;     ///< It is a suspect, and nothing else is being created.
+    bool listed = false;    ///< The blob holds it.
+    Digest subject{};       ///< The item's content; with `acquit`, the mark's key.
+    friend bool operator==(const Note&, const Note&) = default;
+};
+
+/// The notes of a journal; those that are torn or damaged are left out. Nothing if a later version wrote it.
+[[nodiscard]] std::optional<std::vector<Note>> parse_journal(ByteView file);
+
+/// This process's journal. Any thread may call any function; none makes a system call, waits or allocates.
+class Journal {
+public:
+    /// Keeps a note in the journal for as long as it lives.
+    class [[nodiscard]] Scope {
+    public:
+        Scope(Journal& journal, const Note& note);
+        ~Scope();
+        Scope(const Scope&) = delete;
+        Scope& operator=(const Scope&) = delete;
+
+    private:
+        Journal& journal_;
+        std::optional<std::size_t> slot_;
+    };
+
+    /// If the file cannot be made, notes go nowhere.
+    explicit Journal(Folder& folder);
+
+    /// Keeps a note for good, if there is room.
+    void keep(const Note& note);
+
+private:
+    /// The rest are for `keep`.
+    static constexpr std::size_t scope_slots = 64;
+
+    struct alignas(64) Claim {
+        /// Its release hands the slot's bytes to the next thread that acquires it.
+        std::atomic<bool> taken{false};
+    };
+
+    [[nodiscard]] std::span<std::byte> slot(std::size_t index) const;
+    void write(std::size_t index, const Note& note) const;
+
+    std::array<Claim, scope_slots> claims_{};
+    std::optional<FileLock> file_;
+    std::span<std::byte> bytes_;
+    /// Hands out the slots for `keep`. It orders nothing.
+    std::atomic<std::size_t> next_kept_{scope_slots};
+};
+
+} // namespace pso::store

@@ -1,0 +1,144 @@
+#include "store/saver.hpp"
+
+#include "platform/thread.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+namespace pso::store {
+namespace {
+
+constexpr Nanoseconds no_time = Nanoseconds::min();
+constexpr Nanoseconds first_back_off = std::chrono::seconds(2);
+constexpr Nanoseconds longest_back_off = std::chrono::minutes(5);
+
+/// An engine may say "never" with the largest duration, which must not overflow.
+Nanoseconds bounded_delay(std::chrono::milliseconds delay) {
+    return std::clamp<std::chrono::milliseconds>(delay, {}, std::chrono::hours(24 * 365));
+}
+
+} // namespace
+
+struct Saver::State {
+    /// Nothing while all is saved.
+    [[nodiscard]] std::optional<Nanoseconds> due() const {
+        const Nanoseconds first = first_change;
+        if (first == no_time) {
+            return std::nullopt;
+        }
+        return std::max(std::min(last_change.load() + quiet_time, first + max_delay), retry_at.load());
+    }
+
+    void mark_unsaved() {
+        const Nanoseconds now = clock.now();
+        last_change.exchange(now);
+        Nanoseconds clean = no_time;
+        if (first_change.load() == no_time && first_change.compare_exchange_strong(clean, now) && has_thread) {
+            wake.post();
+        }
+    }
+
+    /// With `mutex` held.
+    Result<> save_now() {
+        first_change = no_time;
+        (void)last_change.load();
+        Result<> result = save();
+        if (result) {
+            back_off = {};
+            retry_at = no_time;
+            return result;
+        }
+        if (back_off == Nanoseconds{}) {
+            log.warn("cannot save the pipeline cache, and will keep trying: {}", result.error().message);
+        }
+        back_off = std::clamp(2 * back_off, first_back_off, longest_back_off);
+        retry_at = clock.now() + back_off;
+        mark_unsaved();
+        return result;
+    }
+
+    void run() {
+        while (!stopping) {
+            polled = false;
+            std::unique_lock lock(mutex);
+            const std::optional<Nanoseconds> when = due();
+            const Nanoseconds left = when ? *when - clock.now() : Nanoseconds::max();
+            if (left <= Nanoseconds{} && !stopping) {
+                (void)save_now();
+                continue;
+            }
+            lock.unlock();
+            if (when) {
+                (void)wake.wait_for(std::max(left, Nanoseconds{}));
+            } else {
+                wake.wait();
+            }
+        }
+    }
+
+    const bool has_thread;
+    const Nanoseconds quiet_time;
+    const Nanoseconds max_delay;
+    const Clock& clock;
+    const Log& log;
+    const std::function<Result<>()> save;
+
+    /// Held for a whole save. It guards `back_off`.
+    std::mutex mutex{};
+    Nanoseconds back_off{};
+
+    // Sequentially consistent. A change either finds `first_change` clear and sets it, or comes before the save that
+    // clears it, which then reads `last_change` and so sees whatever the change was.
+    std::atomic<Nanoseconds> first_change{no_time};
+    std::atomic<Nanoseconds> last_change{no_time};
+    // These three only steer the thread, and publish nothing.
+    std::atomic<Nanoseconds> retry_at{no_time};
+    std::atomic<bool> polled{false};
+    std::atomic<bool> stopping{false};
+
+    platform::Semaphore wake{};
+    std::unique_ptr<platform::Thread> thread{};
+};
+
+Saver::Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
+             std::function<Result<>()> save)
+    : state_(new State{mode == Mode::background, bounded_delay(options.quiet_time), bounded_delay(options.max_delay),
+                       clock, log, std::move(save)}) {
+    if (!state_->has_thread) {
+        return;
+    }
+    // At normal priority: it may hold a lock of the driver's, and a flush may be waiting for it.
+    auto thread = platform::start_thread({.name = thread_name, .stack_size = std::size_t{8} << 20},
+                                         [state = state_.get()] { state->run(); });
+    if (thread) {
+        state_->thread = *std::move(thread);
+    } else {
+        log.warn("the pipeline cache will be saved only on flush: {}", thread.error().message);
+    }
+}
+
+Saver::~Saver() {
+    state_->stopping = true;
+    state_->wake.post();
+    state_->thread.reset();
+}
+
+void Saver::changed() {
+    state_->mark_unsaved();
+}
+
+void Saver::poll() {
+    const std::optional<Nanoseconds> due = state_->due();
+    if (state_->has_thread && due && *due <= state_->clock.now() && !state_->polled.exchange(true)) {
+        state_->wake.post();
+    }
+}
+
+Result<> Saver::flush() {
+    const std::lock_guard lock(state_->mutex);
+    return state_->save_now();
+}
+
+} // namespace pso::store

@@ -1,0 +1,298 @@
+#include "store/shard.hpp"
+
+#include <algorithm>
+
+namespace pso::store {
+
+struct Shard::Loaded {
+    // Unchanged once loaded.
+    std::unique_ptr<DriverCache> cache;
+    BlobId blob;
+    std::string blob_path;
+
+    // Guarded by the shard's lock.
+    Listing listing;
+    Canary canary;
+    /// The checksum of a file of ours that any export may replace, however poor.
+    std::uint64_t condemned = 0;
+    std::uint32_t users = 0;
+    bool proven = false; ///< A creation has returned.
+    bool ignored = false;
+    bool dirty = false;
+    bool withdrawn = false;
+    bool unload_wanted = false;
+
+    // For the thread that saves: the blob that the driver last took or gave.
+    std::uint64_t base_checksum = 0;
+    std::size_t base_size = 0;
+};
+
+namespace {
+
+/// A blob cannot drop entries, and starting afresh means compiling the live ones again. That is done where a patch is
+/// being compiled anyway, so that a launch with nothing new stays warm, unless the waste has grown out of all measure.
+bool is_due_for_rebuild(std::span<const Entry> entries, const Entry& wanted) {
+    const std::size_t live = live_count(entries);
+    const std::size_t stale = entries.size() - live;
+    return listed_in(entries, wanted) == Listed::stale ? stale >= std::max<std::size_t>(live, 8)
+                                                       : stale >= std::max<std::size_t>(4 * live, 32);
+}
+
+std::uint64_t waste_in(std::span<const Entry> entries, std::uint64_t blob_size) {
+    return entries.empty() ? 0 : blob_size * (entries.size() - live_count(entries)) / entries.size();
+}
+
+/// Best first: not from before the patch that another one has, then the richest, then the writable directory's.
+void rank(std::vector<StoredBlob>& blobs, const Entry& wanted) {
+    const auto says = [&](const StoredBlob& blob, Listed listed) { return listed_in(blob.entries, wanted) == listed; };
+    const bool patched = std::any_of(blobs.begin(), blobs.end(), [&](auto& blob) { return says(blob, Listed::yes); });
+    const auto merit = [&](const StoredBlob& blob) {
+        return std::pair(!(patched && says(blob, Listed::stale)), live_count(blob.entries));
+    };
+    std::stable_sort(blobs.begin(), blobs.end(), [&](const auto& a, const auto& b) { return merit(a) > merit(b); });
+}
+
+} // namespace
+
+Shard::Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files)
+    : id_(id), backend_(backend), folder_(folder), files_(files) {}
+
+Shard::~Shard() = default;
+
+bool Shard::open(StoredBlob& stored, Loaded& loaded) {
+    const std::size_t size = stored.blob.size();
+    Result<std::unique_ptr<DriverCache>> cache = Error{};
+    files_.guard().open_blob(stored.id, [&] { cache = backend_.open_cache(std::move(stored.blob)); });
+    if (cache) {
+        loaded.cache = *std::move(cache);
+        loaded.blob = stored.id;
+        loaded.blob_path = stored.path;
+        loaded.base_checksum = stored.id.checksum;
+        loaded.base_size = size;
+        waste_.store(stored.id.shipped ? 0 : waste_in(stored.entries, size), std::memory_order_relaxed);
+        loaded.listing = Listing(std::move(stored.entries));
+        return true;
+    }
+    // A device without caches, as under a capture tool, says nothing about the file; nor does one in trouble.
+    const Errc code = cache.error().code;
+    if (code != Errc::unsupported) {
+        folder_.rejections.add({stored.path, Refusal::driver_refused, cache.error().message});
+    }
+    if (!stored.id.shipped && code != Errc::unsupported && code != Errc::out_of_memory && code != Errc::device_lost) {
+        loaded.condemned = stored.id.checksum;
+    }
+    return false;
+}
+
+std::unique_ptr<Shard::Loaded> Shard::load(const Entry& entry) {
+    auto loaded = std::make_unique<Loaded>();
+    if (!files_.guard().allows_caches()) {
+        return loaded;
+    }
+    std::vector<StoredBlob> blobs = files_.read(id_);
+    rank(blobs, entry);
+    for (StoredBlob& stored : blobs) {
+        const bool is_own = !stored.id.shipped;
+        if (loaded->cache) {
+            if (is_own && listed_in(stored.entries, entry) == Listed::stale) {
+                loaded->condemned = stored.id.checksum;
+            }
+        } else if (is_own && is_due_for_rebuild(stored.entries, entry)) {
+            folder_.log.info("rebuilding {}: most of it is stale", stored.path);
+            loaded->condemned = stored.id.checksum;
+            loaded->listing = Listing(std::move(stored.entries));
+            loaded->listing.forget_blob();
+        } else {
+            (void)open(stored, *loaded);
+        }
+    }
+    if (!loaded->cache) {
+        files_.guard().open_empty([&] {
+            if (Result<std::unique_ptr<DriverCache>> empty = backend_.open_cache({})) {
+                loaded->cache = *std::move(empty);
+            } else if (empty.error().code != Errc::unsupported) {
+                folder_.rejections.add({folder_.path(shard_name(id_)), Refusal::driver_refused,
+                                        "the driver refused even an empty cache: " + empty.error().message});
+            }
+        });
+    }
+    return loaded;
+}
+
+Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry& entry, CreateMode mode) {
+    while (loading_) {
+        if (mode.urgent && loader_has_low_priority_) {
+            return nullptr;
+        }
+        load_finished_.wait(lock);
+    }
+    if (!loaded_) {
+        loading_ = true;
+        loader_has_low_priority_ = mode.low_priority;
+        lock.unlock();
+        std::unique_ptr<Loaded> loaded = load(entry);
+        lock.lock();
+        loaded_ = std::move(loaded);
+        loading_ = false;
+        load_finished_.notify_all();
+    }
+    return loaded_.get();
+}
+
+Listed Shard::look_up(const Entry& entry, CreateMode mode) {
+    std::unique_lock lock(mutex_);
+    const Loaded* const loaded = await_load(lock, entry, mode);
+    return loaded != nullptr ? loaded->listing.find(entry).listed : Listed::no;
+}
+
+Shard::Use::Use(Shard& shard, const Entry& entry, CreateMode mode) : shard_(shard), entry_(entry) {
+    std::unique_lock lock(shard.mutex_);
+    loaded_ = shard.await_load(lock, entry, mode);
+    if (loaded_ != nullptr) {
+        ++loaded_->users;
+        loaded_->canary.start();
+        found_ = loaded_->listing.find(entry);
+        first_use_ = loaded_->blob.checksum != 0 && !loaded_->proven;
+    }
+}
+
+Shard::Use::~Use() {
+    if (loaded_ != nullptr) {
+        std::unique_lock lock(shard_.mutex_);
+        --loaded_->users;
+        shard_.unlock_and_free(lock);
+    }
+}
+
+DriverCache* Shard::Use::cache() const {
+    return loaded_ != nullptr ? loaded_->cache.get() : nullptr;
+}
+
+Note Shard::Use::note() const {
+    return {.blob = loaded_ != nullptr ? loaded_->blob : BlobId{},
+            .first_use = first_use_,
+            .listed = found_.listed == Listed::yes,
+            .subject = entry_.content};
+}
+
+Shard::Use::Outcome Shard::Use::finish(const Result<Created>& created, bool driver_reports_hits) {
+    if (cache() == nullptr) {
+        return {};
+    }
+    if (first_use_) {
+        shard_.files_.guard().blob_proven(shard_.id_);
+    }
+    const Hit hit = created ? created->hit : Hit::unknown;
+    const std::lock_guard lock(shard_.mutex_);
+    loaded_->proven = true;
+    const Finding before = loaded_->canary.verdict();
+    loaded_->canary.finish(found_.expects_hit, hit);
+
+    Outcome outcome{.canary = before == Finding::unknown ? loaded_->canary.verdict() : Finding::unknown};
+    if (created && shard_.folder_.is_kept()) {
+        // A blob may lack an entry that it lists, as after an incomplete export. The cache has it now.
+        const bool was_lost = found_.expects_hit && hit == Hit::no && driver_reports_hits;
+        outcome.changed = loaded_->listing.add(entry_) || was_lost;
+        loaded_->dirty = loaded_->dirty || outcome.changed;
+    }
+    return outcome;
+}
+
+bool Shard::condemn_if_ignored() {
+    std::unique_lock lock(mutex_);
+    if (!loaded_ || loaded_->canary.verdict() != Finding::no || std::exchange(loaded_->ignored, true)) {
+        return false;
+    }
+    loaded_->listing.forget_blob();
+    loaded_->dirty = folder_.is_kept();
+    if (!loaded_->blob.shipped) {
+        loaded_->condemned = loaded_->blob.checksum;
+    }
+    RejectedFile file{loaded_->blob_path, Refusal::driver_ignored, "the driver took it, then compiled what it lists"};
+    lock.unlock();
+    folder_.rejections.add(std::move(file));
+    return true;
+}
+
+Result<bool> Shard::write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room) {
+    // The listing is taken before the export, so that it never claims more than the blob has.
+    std::unique_lock lock(mutex_);
+    const Listing listing = loaded.listing;
+    const std::uint64_t condemned = loaded.condemned;
+    lock.unlock();
+
+    Result<Bytes> blob = Bytes();
+    files_.guard().serialize(id_, [&] { blob = loaded.cache->serialize(); });
+    if (!blob || blob->empty()) {
+        return blob ? Result<bool>(false) : with_context("cannot export the driver's cache", blob.error());
+    }
+    // A cache only grows. An export that has shrunk cannot be trusted to hold what was loaded.
+    const std::vector<Entry> entries = blob->size() < loaded.base_size ? listing.created() : listing.all();
+    const std::size_t live = live_count(entries);
+    const bool mostly_unused = 2 * listing.created().size() < entries.size();
+    waste_.store(files_.budget().is_old(id_) && mostly_unused ? blob->size() / 2 : waste_in(entries, blob->size()),
+                 std::memory_order_relaxed);
+
+    const auto replaces = [&](const ShardFile& file) {
+        if (file.checksum == condemned) {
+            return true;
+        }
+        const bool adds = !std::includes(file.entries.begin(), file.entries.end(), entries.begin(), entries.end()) ||
+                          (file.checksum == loaded.base_checksum && blob->size() > file.blob.size());
+        return adds && live >= live_count(file.entries);
+    };
+    const Result<std::uint64_t> written = files_.write({id_, entries, *blob, replaces, make_room}, deadline);
+    if (!written) {
+        return written.error();
+    }
+    if (*written != 0) {
+        loaded.base_checksum = *written;
+        loaded.base_size = blob->size();
+    }
+    return *written != 0;
+}
+
+Result<bool> Shard::save(FileLock::Deadline deadline, FunctionRef<bool()> make_room) {
+    std::unique_lock lock(mutex_);
+    if (!loaded_ || !loaded_->dirty) {
+        return false;
+    }
+    Loaded& loaded = *loaded_;
+    const bool withdrawn = loaded.withdrawn;
+    loaded.dirty = false;
+    ++loaded.users;
+    lock.unlock();
+
+    Result<bool> written = withdrawn ? Result<bool>(false) : write(loaded, deadline, make_room);
+
+    lock.lock();
+    loaded.dirty = loaded.dirty || !written;
+    --loaded.users;
+    unlock_and_free(lock);
+    return written;
+}
+
+void Shard::unload(bool unsaved_too) {
+    std::unique_lock lock(mutex_);
+    if (loaded_) {
+        loaded_->unload_wanted = true;
+        loaded_->dirty = loaded_->dirty && !unsaved_too;
+        unlock_and_free(lock);
+    }
+}
+
+void Shard::unlock_and_free(std::unique_lock<std::mutex>& lock) {
+    const bool due = loaded_->unload_wanted && loaded_->users == 0 && !loaded_->dirty;
+    const std::unique_ptr<Loaded> freed = due ? std::move(loaded_) : nullptr;
+    lock.unlock();
+}
+
+void Shard::withdraw() {
+    waste_.store(0, std::memory_order_relaxed);
+    const std::lock_guard lock(mutex_);
+    if (loaded_) {
+        loaded_->withdrawn = true;
+    }
+}
+
+} // namespace pso::store

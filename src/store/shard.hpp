@@ -1,0 +1,86 @@
+#pragma once
+
+#include "store/blob_files.hpp"
+#include "store/canary.hpp"
+#include "store/listing.hpp"
+#include "store/store.hpp"
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+namespace pso::store {
+
+/// One driver cache object and its file: loaded at first need, saved when it has changed. Any thread may call any
+/// function, but those that save are for one at a time. Its lock is never held across a call to the driver or storage.
+class Shard {
+    struct Loaded;
+
+public:
+    /// Keeps the driver cache alive for one creation.
+    class Use {
+    public:
+        Use(Shard& shard, const Entry& entry, CreateMode mode);
+        ~Use();
+        Use(const Use&) = delete;
+        Use& operator=(const Use&) = delete;
+
+        struct Outcome {
+            bool changed = false;
+            Finding canary = Finding::unknown; ///< What this creation has just found.
+        };
+
+        [[nodiscard]] DriverCache* cache() const;
+        [[nodiscard]] Listed listed() const { return found_.listed; }
+        [[nodiscard]] Note note() const;
+        [[nodiscard]] Outcome finish(const Result<Created>& created, bool driver_reports_hits);
+
+    private:
+        Shard& shard_;
+        Entry entry_;
+        Loaded* loaded_ = nullptr; ///< Null: going without.
+        Listing::Found found_;
+        bool first_use_ = false;
+    };
+
+    Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files);
+    ~Shard();
+
+    [[nodiscard]] Listed look_up(const Entry& entry, CreateMode mode);
+    /// For a driver that reports hits: if the canary missed, reports the blob and rebuilds the shard. True if so.
+    bool condemn_if_ignored();
+
+    /// True if a file was written. `make_room` is that of `Export`.
+    [[nodiscard]] Result<bool> save(FileLock::Deadline deadline, FunctionRef<bool()> make_room);
+    /// Frees the driver cache as soon as nothing uses it and it is saved; at once, unsaved, with `unsaved_too`.
+    void unload(bool unsaved_too);
+
+    /// The share of the file's bytes that serve no purpose, as of the last load or save.
+    [[nodiscard]] std::uint64_t waste() const { return waste_.load(std::memory_order_relaxed); }
+    /// Its file was deleted for its waste, which a save of the same driver cache would only bring back.
+    void withdraw();
+
+private:
+    /// Null if a draw should not wait for it.
+    [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry& entry, CreateMode mode);
+    [[nodiscard]] std::unique_ptr<Loaded> load(const Entry& entry);
+    [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded);
+    [[nodiscard]] Result<bool> write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room);
+    /// Unlocks, then frees the driver cache if that is due.
+    void unlock_and_free(std::unique_lock<std::mutex>& lock);
+
+    const ShardId id_;
+    Backend& backend_;
+    Folder& folder_;
+    BlobFiles& files_;
+    /// A hint for the budget. It orders nothing.
+    std::atomic<std::uint64_t> waste_{0};
+
+    std::mutex mutex_;
+    std::condition_variable load_finished_;
+    std::unique_ptr<Loaded> loaded_;
+    bool loading_ = false;
+    bool loader_has_low_priority_ = false;
+};
+
+} // namespace pso::store

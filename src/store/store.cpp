@@ -1,0 +1,245 @@
+#include "store/store.hpp"
+
+#include "store/numbered_file.hpp"
+#include "store/profile_file.hpp"
+#include "store/shard.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+namespace pso::store {
+
+static_assert(journal_format.version == shard_format.version && profile_format.version == shard_format.version &&
+                  crash_record_format.version == shard_format.version,
+              "remove_unless_newer takes one version for all of a folder's files");
+
+struct Store::State {
+    State(Backend& backend_, const std::string& directory, const DiskOptions& options, const Log& log)
+        : backend(backend_), folder{storage_of(options), log, directory, folder_name(backend.device().identity)} {
+        const std::vector<FileInfo> found = folder.files();
+        files = std::make_unique<BlobFiles>(folder, found, backend.device().identity, options);
+        profile_file.read(found, [&](ByteView payload) {
+            const std::optional<Profile> parsed = parse_profile(payload);
+            saved_profile = parsed.value_or(saved_profile);
+            return parsed.has_value();
+        });
+        measured = saved_profile.measured;
+        reports_hits = saved_profile.reports_hits;
+        for (std::uint32_t i = 0; i < shard_count; ++i) {
+            shards.push_back(std::make_unique<Shard>(static_cast<ShardId>(i), backend, folder, *files));
+        }
+        if (CrashGuard& guard = files->guard(); guard.should_probe_empty_cache() && guard.allows_caches()) {
+            guard.open_empty([&] { (void)backend.open_cache({}); });
+        }
+    }
+
+    [[nodiscard]] Shard& shard(ShardId id) const { return *shards[static_cast<std::size_t>(id)]; }
+
+    [[nodiscard]] Profile profile() const {
+        const std::lock_guard lock(measured_mutex);
+        Profile now{.measured = measured, .reports_hits = reports_hits};
+        if (const Finding found = cache_works; found != Finding::unknown) {
+            now.measured.cache_works = found;
+        }
+        return now;
+    }
+
+    /// One shard that works outweighs any that do not. True if that is news.
+    bool note_cache_works(Finding finding) {
+        Finding known = Finding::unknown;
+        return finding == Finding::yes ? cache_works.exchange(finding) != finding
+                                       : cache_works.compare_exchange_strong(known, finding);
+    }
+
+    /// The first hit ever settles the canaries that missed before it. True if this was the first.
+    bool note_hit_reported() {
+        if (reports_hits == Finding::yes || reports_hits.exchange(Finding::yes) == Finding::yes) {
+            return false;
+        }
+        for (const std::unique_ptr<Shard>& each : shards) {
+            (void)each->condemn_if_ignored();
+        }
+        return true;
+    }
+
+    /// Creates again what the cache has only just compiled: a driver that reports hits at all must report this one.
+    void probe_hit_reports(const Shard::Use& use, FunctionRef<Result<Created>(DriverCache*)> make) {
+        if (reports_hits != Finding::unknown || probed.exchange(true)) {
+            return;
+        }
+        Result<Created> again = Error{};
+        (void)files->guard().create(use.note(), [&] { again = make(use.cache()); });
+        if (!again) {
+            return;
+        }
+        backend.destroy(again->pipeline);
+        if (again->hit == Hit::yes) {
+            (void)note_hit_reported();
+        } else {
+            Finding unknown = Finding::unknown;
+            reports_hits.compare_exchange_strong(unknown, Finding::no);
+        }
+    }
+
+    /// The shards with something to gain from a rebuild, most first.
+    [[nodiscard]] std::vector<ShardId> wasteful_shards() const {
+        std::vector<std::pair<std::uint64_t, ShardId>> wastes;
+        for (std::uint32_t i = 0; i < shard_count; ++i) {
+            if (const std::uint64_t waste = shards[i]->waste(); waste != 0) {
+                wastes.emplace_back(waste, static_cast<ShardId>(i));
+            }
+        }
+        std::sort(wastes.rbegin(), wastes.rend());
+        std::vector<ShardId> ids(wastes.size());
+        std::transform(wastes.begin(), wastes.end(), ids.begin(), [](const auto& waste) { return waste.second; });
+        return ids;
+    }
+
+    /// Deletes the most wasteful shard's file. False if there is none, or it is the one that wants the room.
+    [[nodiscard]] bool make_room_for(ShardId wanting) const {
+        for (const ShardId id : wasteful_shards()) {
+            if (files->budget().evict(id)) {
+                shard(id).withdraw();
+                return id != wanting;
+            }
+        }
+        return false;
+    }
+
+    Result<> save_profile(bool shards_changed) {
+        const Profile now = profile();
+        const bool worth_it = has_learnt(saved_profile, now) || (shards_changed && now != saved_profile);
+        if (!worth_it && !profile_file.needs_repair()) {
+            return {};
+        }
+        Result<> written = profile_file.write(encode_profile(now));
+        if (written) {
+            saved_profile = now;
+        }
+        return written;
+    }
+
+    /// Saves the shards from `first` up to `end`. One that fails does not stop the others.
+    Result<> save(std::uint32_t first, std::uint32_t end, bool with_profile) {
+        if (!folder.is_kept()) {
+            return {};
+        }
+        const std::lock_guard lock(save_mutex);
+        const FileLock::Deadline deadline = std::chrono::steady_clock::now() + shard_lock_patience;
+        Result<> result;
+        const auto keep_first_error = [&]<class T>(const Result<T>& step) {
+            result = result && !step ? step.error() : result;
+        };
+
+        files->budget().survey();
+        bool wrote = false;
+        for (std::uint32_t i = first; i < end; ++i) {
+            const Result<bool> saved =
+                shards[i]->save(deadline, [&] { return make_room_for(static_cast<ShardId>(i)); });
+            wrote = wrote || (saved && *saved);
+            keep_first_error(saved);
+        }
+        keep_first_error(files->guard().save());
+        if (with_profile) {
+            keep_first_error(save_profile(wrote));
+            // Other processes may have been writing too.
+            files->budget().survey();
+            files->budget().enforce(wasteful_shards());
+        }
+        return result;
+    }
+
+    Backend& backend;
+    Folder folder;
+    std::unique_ptr<BlobFiles> files;
+    std::vector<std::unique_ptr<Shard>> shards;
+
+    /// Held for a whole save; no creation takes it. It guards the budget and the next two members.
+    std::mutex save_mutex;
+    NumberedFile profile_file{folder, FileKind::profile, profile_format};
+    Profile saved_profile;
+
+    mutable std::mutex measured_mutex;
+    Measurements measured;
+
+    // Findings. They publish nothing but themselves.
+    std::atomic<Finding> reports_hits{Finding::unknown};
+    std::atomic<Finding> cache_works{Finding::unknown}; ///< By this launch's canaries.
+    std::atomic<bool> probed{false};
+};
+
+Store::Store(Backend& backend, const std::string& directory, const DiskOptions& options, const Log& log)
+    : state_(std::make_unique<State>(backend, directory, options, log)) {}
+
+Store::~Store() = default;
+
+Standing Store::standing(const Item& item) const {
+    const CrashGuard& guard = state_->files->guard();
+    if (!guard.suspects(item.content)) {
+        return Standing::clear;
+    }
+    return guard.bans(item.content) ? Standing::banned : Standing::suspect;
+}
+
+Listed Store::look_up(const Item& item, CreateMode mode) {
+    return state_->shard(item.shard).look_up({item.pso, item.content}, mode);
+}
+
+Creation Store::create(const Item& item, CreateMode mode, FunctionRef<Result<Created>(DriverCache*)> make) {
+    State& state = *state_;
+    Shard& shard = state.shard(item.shard);
+    Shard::Use use(shard, {item.pso, item.content}, mode);
+    Creation creation{.created = Created{}, .listed = use.listed()};
+
+    Note note = use.note();
+    note.alone = mode.alone;
+    creation.changed = state.files->guard().create(note, [&] { creation.created = make(use.cache()); });
+
+    const Shard::Use::Outcome outcome = use.finish(creation.created, state.reports_hits == Finding::yes);
+    creation.changed |= outcome.changed;
+    if (creation.created && creation.created->hit == Hit::yes) {
+        creation.changed |= state.note_hit_reported();
+    }
+    if (outcome.canary == Finding::no && !mode.urgent) {
+        state.probe_hit_reports(use, make);
+    }
+    if (outcome.canary == Finding::no && state.reports_hits == Finding::yes) {
+        creation.changed |= shard.condemn_if_ignored();
+    }
+    if (outcome.canary != Finding::unknown) {
+        creation.changed |= state.note_cache_works(outcome.canary);
+    }
+    return creation;
+}
+
+Result<> Store::save() {
+    return state_->save(0, shard_count, true);
+}
+
+Result<> Store::unload(ShardId shard) {
+    const auto index = static_cast<std::uint32_t>(shard);
+    Result<> saved = state_->save(index, index + 1, false);
+    // What cannot be saved is let go as well: the caller is keeping its memory bounded.
+    state_->shard(shard).unload(!saved);
+    return saved;
+}
+
+Measurements Store::measurements() const {
+    return state_->profile().measured;
+}
+
+void Store::set_measurements(const Measurements& measured) {
+    const std::lock_guard lock(state_->measured_mutex);
+    const Finding known = state_->measured.cache_works;
+    state_->measured = measured;
+    if (measured.cache_works == Finding::unknown) {
+        state_->measured.cache_works = known;
+    }
+}
+
+std::vector<RejectedFile> Store::rejected() const {
+    return state_->folder.rejections.all();
+}
+
+} // namespace pso::store
