@@ -5,7 +5,6 @@
 #include "key/wire.hpp"
 
 #include <algorithm>
-#include <cassert>
 
 namespace pso::key {
 namespace {
@@ -134,10 +133,11 @@ Result<PsoDesc> canonical(PsoDesc desc) {
         return parts.error();
     }
     // The way through the encoding keeps this and the keys from ever disagreeing.
-    for (std::size_t index = 0; index < key::part_count; ++index) {
-        [[maybe_unused]] const Result<> read = key::decode(static_cast<key::PartKind>(index), (*parts)[index], desc);
-        assert(read);
-    }
+    const auto& [program, layout, input, state, targets] = *parts;
+    key::read_trusted(program, desc.program);
+    key::read_trusted(input, desc.vertex_input);
+    key::read_trusted(state, desc.state);
+    key::read_trusted(targets, desc.targets);
     return desc;
 }
 

@@ -1,10 +1,8 @@
 #include "key/interner.hpp"
 
+#include "key/memo.hpp"
 #include "key/part_table.hpp"
 #include "key/validate.hpp"
-
-#include <cassert>
-#include <mutex>
 
 namespace pso::key {
 namespace {
@@ -14,13 +12,6 @@ constexpr std::uint32_t no_id = ConcurrentIndex::none;
 template <class Key>
 constexpr std::uint32_t number(Key key) {
     return static_cast<std::uint32_t>(key);
-}
-
-/// For bytes that were validated, or written here.
-template <class Part>
-void read_trusted(ByteView encoded, Part& part) {
-    [[maybe_unused]] const Result<> read = read_part(encoded, part);
-    assert(read);
 }
 
 /// Only valid parts are added, so a hit needs no validation.
@@ -47,48 +38,6 @@ Result<Key> intern_draft(PartTable<Value>& table, const Draft& drafted) {
 Error no_program() {
     return validate(Program{}).error();
 }
-
-/// Remembers what a part becomes beside the others. A question holds only what the answer depends on, never the other
-/// parts' ids, so its size follows the number of parts and not that of PSOs.
-class Memo {
-public:
-    struct Question {
-        std::uint32_t part = 0;
-        std::uint32_t context = 0;
-        DynamicSet dynamic{};
-        friend bool operator==(const Question&, const Question&) = default;
-    };
-
-    explicit Memo(std::uint64_t hash_mask) : hash_mask_(hash_mask) {}
-
-    template <class Work>
-    [[nodiscard]] std::uint32_t answer(const Question& question, const Work& work) {
-        const std::uint64_t hashed =
-            mix(std::uint64_t{question.context} << 32 | question.part, question.dynamic.bits()) & hash_mask_;
-        const auto same = [&](std::uint32_t at) { return entries_[at].question == question; };
-        if (const std::uint32_t at = index_.find(hashed, same); at != no_id) {
-            return entries_[at].answer;
-        }
-        const std::uint32_t result = work();
-        const std::lock_guard lock(mutex_);
-        if (index_.find(hashed, same) == no_id) {
-            entries_.emplace_back(Entry{question, result});
-            index_.insert(hashed, entries_.size() - 1);
-        }
-        return result;
-    }
-
-private:
-    struct Entry {
-        Question question;
-        std::uint32_t answer;
-    };
-
-    std::uint64_t hash_mask_;
-    ConcurrentIndex index_;
-    StableArray<Entry> entries_;
-    std::mutex mutex_; ///< Held to append to the two above.
-};
 
 std::uint32_t memo_context(Shape shape, Attachments attachments = {}) {
     const auto at = [](unsigned bit, auto value) { return static_cast<std::uint32_t>(value) << bit; };

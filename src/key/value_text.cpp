@@ -104,9 +104,10 @@ Result<Bytes> parse(Of<Bytes>, std::string_view text) {
     if (digits.size() % 2 != 0 || !is_hexadecimal(digits)) {
         return make_error(Errc::invalid, "'{}' is not pairs of hexadecimal digits", text);
     }
-    for (; !digits.empty(); digits.remove_prefix(2)) {
+    for (std::size_t at = 0; at < digits.size(); at += 2) {
+        const char* const pair = &digits[at];
         std::uint8_t one = 0;
-        std::from_chars(digits.data(), digits.data() + 2, one, 16);
+        std::from_chars(pair, pair + 2, one, 16);
         bytes.push_back(std::byte{one});
     }
     return bytes;
@@ -116,9 +117,10 @@ Result<std::uint64_t> parse_integer(std::string_view text, std::int64_t least, s
     const bool negative = text.starts_with('-');
     std::string_view digits = text.substr(negative ? 1 : 0);
     const int base = remove_hex_prefix(digits) ? 16 : 10;
-    const char* const end = digits.data() + digits.size();
+    const char* const first = digits.data();
+    const char* const end = first + digits.size();
     std::uint64_t magnitude = 0;
-    const std::from_chars_result read = std::from_chars(digits.data(), end, magnitude, base);
+    const std::from_chars_result read = std::from_chars(first, end, magnitude, base);
     if (read.ec != std::errc{} || read.ptr != end ||
         magnitude > (negative ? 0 - static_cast<std::uint64_t>(least) : most)) {
         return make_error(Errc::invalid, "'{}' is not a whole number from {} to {}", text, least, most);

@@ -133,7 +133,9 @@ private:
         for (std::size_t index = 0; index < order.size(); ++index) {
             order[index] = std::uint64_t{rank(list[index])} << 32 | index;
         }
-        std::sort(order.begin(), order.end());
+        // GCC 12 warns, wrongly, that `std::sort` overruns an array of fewer than 16 elements.
+        std::make_heap(order.begin(), order.end());
+        std::sort_heap(order.begin(), order.end());
         for (const std::uint64_t entry : order) {
             put(list[static_cast<std::uint32_t>(entry)]);
         }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <span>
 
@@ -22,6 +23,13 @@ template <class Draft>
 /// `Part` is Program, LayoutPart, VertexInput, RenderState or Targets.
 template <class Part>
 [[nodiscard]] Result<> read_part(ByteView encoded, Part& part);
+
+/// For bytes that were validated, or written here.
+template <class Part>
+void read_trusted(ByteView encoded, Part& part) {
+    [[maybe_unused]] const Result<> read = read_part(encoded, part);
+    assert(read);
+}
 
 inline constexpr std::size_t window_size = 2048;
 

@@ -68,7 +68,7 @@ private:
     void probe(const key::Path& path, T& value) {
         const T original = value;
         Paths* verdict = nullptr;
-        for (const T& other : other_values(original)) {
+        for (const auto& other : other_values(original)) {
             value = other;
             if (const Result<PsoKey> key = interner_.intern(desc_); key && other != original) {
                 verdict = *key == key_ ? &ignored : &meaningful;

@@ -149,9 +149,9 @@ TEST(Interner, ReadingAndDigestingSimilarPsosAllocatesNothing) {
 
 TEST(Interner, KeysThatDifferOnlyInProgramShareTheCrossPartWork) {
     key::Interner interner;
-    std::vector<PsoKey> keys;
-    for (std::uint32_t program = 0; program < 200; ++program) {
-        keys.push_back(intern_part_by_part(interner, sample_desc(program)));
+    std::vector<PsoKey> keys(200);
+    for (std::uint32_t program = 0; program < keys.size(); ++program) {
+        keys[program] = intern_part_by_part(interner, sample_desc(program));
     }
     const auto fold = [&](const PsoKey& key) { return interner.fold(must(interner.canonical(key)), {Dynamic::cull}); };
     const RenderStateKey folded = fold(keys[0]).state;
@@ -169,9 +169,9 @@ TEST(Interner, ThreadsThatRaceGetTheSameKeys) {
     key::Interner interner;
     Gate start;
     std::vector<std::vector<PsoKey>> seen(thread_count);
-    std::vector<std::thread> threads;
+    std::vector<std::thread> threads(thread_count);
     for (std::size_t index = 0; index < thread_count; ++index) {
-        threads.emplace_back([&, index] {
+        threads[index] = std::thread([&, index] {
             start.pass();
             for (const PsoDesc& desc : descs) {
                 const PsoKey key = must(index % 2 == 0 ? interner.intern(desc)

@@ -142,7 +142,9 @@ private:
         Viewports& viewports = made.viewports;
         viewports.fixed.resize(random_.one_in(5) ? viewports.count : 0);
         viewports.fixed_scissors.resize(random_.one_in(5) ? viewports.count : 0, {.x = -8});
-        std::for_each(viewports.fixed.begin(), viewports.fixed.end(), [this](Viewport& one) { scatter(one); });
+        for (Viewport& viewport : viewports.fixed) {
+            scatter(viewport);
+        }
         for (Scissor& scissor : viewports.fixed_scissors) {
             scatter(scissor);
         }
