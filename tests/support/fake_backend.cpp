@@ -223,6 +223,10 @@ public:
         state_.counted();
     }
 
+    [[nodiscard]] Result<DynamicSet> foldable(const PsoDesc& desc) const override {
+        return settings_.foldable ? settings_.foldable(desc) : Backend::foldable(desc);
+    }
+
     void bind(CommandBuffer commands, PipelineKind kind, Pipeline pipeline) override {
         const std::lock_guard lock(state_.mutex);
         const auto found = state_.objects.find(pipeline);

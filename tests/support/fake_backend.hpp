@@ -71,6 +71,8 @@ struct FakeSettings {
     bool ignores_blob = false; ///< Takes a blob, and forgets what it lists.
     bool empty_blob = false;   ///< `serialize` gives no bytes.
     std::size_t bytes_per_entry = 16;
+    /// Answers `Backend::foldable`, if set.
+    std::function<Result<DynamicSet>(const PsoDesc&)> foldable{};
 };
 
 /// Outlives the backends that it makes, and so the Cache that owns one. Any thread may call any function.

@@ -52,7 +52,7 @@ function showOverview() {
   const tiles = [
     ["Ready in time", count(counters.hit)],
     ["Late", count(counters.late), counters.late > 0 && "warn"],
-    ["Never precached", count(counters.missed), counters.missed > 0 && "bad"],
+    ["Missed", count(counters.missed), counters.missed > 0 && "bad"],
     ["Never used", count(counters.never_used)],
     ["Compiled", count(counters.compiled)],
     ["From the cache", count(counters.cache_hits)],
@@ -240,7 +240,7 @@ function drawFrames(canvas) {
   eachRun(columns, (frame, x, width) => {
     const color = frameKinds[frame.hitch][0];
     chart.box(color, x, y(frame.duration), width, chart.bottom - y(frame.duration));
-    if (frame.hitch) {
+    if (frame.hitch && width < 5) {
       chart.box(color, x + width / 2 - 2.5, y(frame.duration) - 7, 5, 5);
     }
   });
