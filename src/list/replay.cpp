@@ -58,7 +58,8 @@ Result<PsoKey> Replay::key(std::uint32_t row) {
             const Result<std::uint32_t> id =
                 state_->interner.intern_encoded(static_cast<key::PartKind>(part), state_->data.tables[part][ids[part]]);
             if (!id) {
-                return id.error();
+                // The file's checksums held, so a part that does not decode is not damage.
+                return id.error().code == Errc::damaged ? Error{Errc::invalid, id.error().message} : id.error();
             }
             interned = *id;
         }
