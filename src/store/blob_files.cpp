@@ -72,8 +72,7 @@ Result<bool> BlobFiles::may_replace(const Export& exported) const {
 }
 
 bool BlobFiles::fits(const Export& exported, std::uint64_t size) {
-    const std::uint64_t most = std::min(budget_.limit(), shard_format.max_size);
-    bool fitting = size <= most && exported.entries.size() <= max_shard_entries;
+    bool fitting = size <= shard_format.max_size && exported.entries.size() <= max_shard_entries;
     while (fitting && !budget_.admit(exported.shard, size)) {
         fitting = exported.make_room();
     }

@@ -17,18 +17,17 @@ struct DiskCache::State {
         const auto replaces = [&](const store::ShardFile& file) {
             return file.checksum == refused || (blob.size() >= file.blob.size() && as_text(blob) != as_text(file.blob));
         };
+        // A blob never drops what patches have made stale, so one that has long had no room to grow starts again.
+        const auto give_up = [&] {
+            if (store::Budget& budget = files->budget(); budget.is_old(store::engine_shard)) {
+                budget.evict(store::engine_shard);
+            }
+            return false;
+        };
         const Result<std::uint64_t> written =
-            files->write({store::engine_shard, {}, blob, replaces, [] { return false; }},
+            files->write({store::engine_shard, {}, blob, replaces, give_up},
                          std::chrono::steady_clock::now() + store::shard_lock_patience);
-        if (!written) {
-            return written.error();
-        }
-        // A blob never drops what patches have made stale. One that has long had no room to grow starts again.
-        store::Budget& budget = files->budget();
-        if (budget.is_old(store::engine_shard) && !budget.admit(store::engine_shard, blob.size())) {
-            budget.evict(store::engine_shard);
-        }
-        return {};
+        return written ? Result<>() : written.error();
     }
 
     Log log;

@@ -74,6 +74,9 @@ public:
     /// Keeps a note for good, if there is room.
     void keep(const Note& note);
 
+    /// The file as it stands. Only while no other thread writes a note.
+    [[nodiscard]] ByteView bytes() const { return bytes_; }
+
 private:
     /// The rest are for `keep`.
     static constexpr std::size_t scope_slots = 64;

@@ -52,15 +52,15 @@ bool has_learnt(const Profile& before, const Profile& now) {
     const auto first_measured = [&]<class T>(T Measurements::* member) {
         return before.measured.*member == T{} && now.measured.*member != T{};
     };
-    const auto old_findings = findings_of(before);
-    const auto new_findings = findings_of(now);
-    for (std::size_t i = 0; i < new_findings.size(); ++i) {
-        if (*new_findings[i] != Finding::unknown && *new_findings[i] != *old_findings[i]) {
-            return true;
-        }
-    }
-    return first_measured(&Measurements::compile_time) || first_measured(&Measurements::hit_time) ||
-           first_measured(&Measurements::compile_workers) || first_measured(&Measurements::hit_workers);
+    const auto found = [&](Finding Measurements::* member) {
+        return now.measured.*member != Finding::unknown && now.measured.*member != before.measured.*member;
+    };
+    // That hits are reported is found again at no cost; that they are not takes an extra creation.
+    return (now.reports_hits == Finding::no && before.reports_hits != Finding::no) ||
+           found(&Measurements::cache_works) || found(&Measurements::compiles_at_first_draw) ||
+           found(&Measurements::quick_compile_is_faster) || first_measured(&Measurements::compile_time) ||
+           first_measured(&Measurements::hit_time) || first_measured(&Measurements::compile_workers) ||
+           first_measured(&Measurements::hit_workers);
 }
 
 } // namespace pso::store

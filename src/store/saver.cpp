@@ -60,18 +60,22 @@ struct Saver::State {
     }
 
     void run() {
-        while (!stopping) {
+        for (;;) {
             polled = false;
             std::unique_lock lock(mutex);
+            const Nanoseconds now = clock.now();
             const std::optional<Nanoseconds> when = due();
-            const Nanoseconds left = when ? *when - clock.now() : Nanoseconds::max();
-            if (left <= Nanoseconds{} && !stopping) {
+            const Nanoseconds left = when ? *when - now : Nanoseconds::max();
+            if (stopping) {
+                return;
+            }
+            if (left <= Nanoseconds{}) {
                 (void)save_now();
                 continue;
             }
             lock.unlock();
             if (when) {
-                (void)wake.wait_for(std::max(left, Nanoseconds{}));
+                (void)wake.wait_for(left);
             } else {
                 wake.wait();
             }

@@ -52,34 +52,33 @@ struct Store::State {
                                        : cache_works.compare_exchange_strong(known, finding);
     }
 
-    /// The first hit ever settles the canaries that missed before it. True if this was the first.
+    /// The first hit ever settles the canaries that missed before it. True if there was one.
     bool note_hit_reported() {
         if (reports_hits == Finding::yes || reports_hits.exchange(Finding::yes) == Finding::yes) {
             return false;
         }
+        bool condemned = false;
         for (const std::unique_ptr<Shard>& each : shards) {
-            (void)each->condemn_if_ignored();
+            condemned |= each->condemn_if_ignored();
         }
-        return true;
+        return condemned;
     }
 
     /// Creates again what the cache has only just compiled: a driver that reports hits at all must report this one.
-    void probe_hit_reports(const Shard::Use& use, FunctionRef<Result<Created>(DriverCache*)> make) {
+    /// True if that leaves something to save.
+    bool probe_hit_reports(const Shard::Use& use, FunctionRef<Result<Created>(DriverCache*)> make) {
         if (reports_hits != Finding::unknown || probed.exchange(true)) {
-            return;
+            return false;
         }
         Result<Created> again = Error{};
         (void)files->guard().create(use.note(), [&] { again = make(use.cache()); });
         if (!again) {
-            return;
+            return false;
         }
         backend.destroy(again->pipeline);
-        if (again->hit == Hit::yes) {
-            (void)note_hit_reported();
-        } else {
-            Finding unknown = Finding::unknown;
-            reports_hits.compare_exchange_strong(unknown, Finding::no);
-        }
+        Finding unknown = Finding::unknown;
+        return again->hit == Hit::yes ? note_hit_reported()
+                                      : reports_hits.compare_exchange_strong(unknown, Finding::no);
     }
 
     /// The shards with something to gain from a rebuild, most first.
@@ -202,7 +201,7 @@ Creation Store::create(const Item& item, CreateMode mode, FunctionRef<Result<Cre
         creation.changed |= state.note_hit_reported();
     }
     if (outcome.canary == Finding::no && !mode.urgent) {
-        state.probe_hit_reports(use, make);
+        creation.changed |= state.probe_hit_reports(use, make);
     }
     if (outcome.canary == Finding::no && state.reports_hits == Finding::yes) {
         creation.changed |= shard.condemn_if_ignored();
