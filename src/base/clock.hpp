@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <utility>
@@ -20,6 +21,11 @@ public:
 private:
     std::function<Nanoseconds()> read_;
 };
+
+/// For timed waits, which follow the system's clock whatever the engine's says. No timeout overflows it.
+[[nodiscard]] inline std::chrono::steady_clock::time_point deadline_after(Nanoseconds timeout) {
+    return std::chrono::steady_clock::now() + std::min<Nanoseconds>(timeout, std::chrono::hours(24 * 365));
+}
 
 /// The wall clock, as lists and files record it.
 [[nodiscard]] inline std::int64_t seconds_since_1970() {

@@ -18,8 +18,8 @@ void ConcurrentIndex::Table::place(std::uint64_t cell) {
 
 void ConcurrentIndex::insert(std::uint64_t hash, std::uint32_t value) {
     assert(value != none);
-    // At most half full: every extra probe is a mispredicted branch in a draw.
-    if (const Table& full = *tables_.back(); ++size_ > full.mask / 2) {
+    // At most two thirds full: every extra probe is a mispredicted branch in a draw.
+    if (const Table& full = *tables_.back(); ++size_ > full.mask / 3 * 2) {
         auto grown = std::make_unique<Table>((full.mask + 1) * 2);
         for (const std::atomic<std::uint64_t>& old : full.cells) {
             if (const std::uint64_t cell = old.load(std::memory_order_relaxed); cell != 0) {

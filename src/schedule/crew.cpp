@@ -1,0 +1,108 @@
+#include "schedule/crew.hpp"
+
+#include "base/lifeline.hpp"
+#include "platform/thread.hpp"
+
+#include <atomic>
+#include <vector>
+
+namespace pso::schedule {
+namespace {
+
+/// Threads of one priority. A thread cannot get its priority back once it is lowered, so the two kinds are separate.
+class Shift {
+public:
+    Shift(const platform::ThreadOptions& options, std::uint32_t count, const Log& log, const Crew::Serve& serve) {
+        for (std::uint32_t i = 0; i < count; ++i) {
+            auto thread = platform::start_thread(options, [this, serve, priority = options.priority] {
+                for (wake_.wait(); !dismissed_.load(std::memory_order_relaxed); wake_.wait()) {
+                    serve(priority);
+                }
+            });
+            if (!thread) {
+                log.warn("going on with {} of {} workers: {}", i, count, thread.error().message);
+                break;
+            }
+            threads_.push_back(*std::move(thread));
+            staffed_ = true;
+        }
+    }
+
+    void dismiss() {
+        dismissed_.store(true, std::memory_order_relaxed);
+        for (std::size_t i = 0; i < threads_.size(); ++i) {
+            wake_.post();
+        }
+        threads_.clear();
+    }
+
+    void wake_one() { wake_.post(); }
+    [[nodiscard]] bool staffed() const { return staffed_; }
+
+private:
+    platform::Semaphore wake_;
+    /// The semaphore orders it.
+    std::atomic<bool> dismissed_{false};
+    std::vector<std::unique_ptr<platform::Thread>> threads_;
+    bool staffed_ = false;
+};
+
+class ThreadCrew final : public Crew {
+public:
+    ThreadCrew(const WorkerOptions& options, std::uint32_t normal, std::uint32_t low, const Log& log,
+               const Serve& serve)
+        : normal_({options.thread_name, options.stack_size, ThreadPriority::normal}, normal, log, serve),
+          low_({options.thread_name, options.stack_size, ThreadPriority::low}, low, log, serve) {}
+
+    void dismiss() override {
+        normal_.dismiss();
+        low_.dismiss();
+    }
+    void summon(ThreadPriority priority) override { (priority == ThreadPriority::low ? low_ : normal_).wake_one(); }
+    [[nodiscard]] bool dedicated() const override { return normal_.staffed(); }
+
+private:
+    Shift normal_;
+    Shift low_;
+};
+
+class ExecutorCrew final : public Crew {
+public:
+    ExecutorCrew(Executor& executor, Serve serve)
+        : executor_(&executor), serve_(std::move(serve)), lifeline_(std::make_shared<Lifeline<Serve>>(serve_)) {}
+
+    void dismiss() override { lifeline_->cut(); }
+    void summon(ThreadPriority priority) override {
+        executor_->post([lifeline = lifeline_, priority] { lifeline->visit([&](Serve& serve) { serve(priority); }); },
+                        priority);
+    }
+    /// The waiter may be the job system's only thread.
+    [[nodiscard]] bool dedicated() const override { return false; }
+
+private:
+    Executor* executor_;
+    Serve serve_;
+    std::shared_ptr<Lifeline<Serve>> lifeline_;
+};
+
+class NoCrew final : public Crew {
+public:
+    void dismiss() override {}
+    void summon(ThreadPriority /*priority*/) override {}
+    [[nodiscard]] bool dedicated() const override { return false; }
+};
+
+} // namespace
+
+std::unique_ptr<Crew> make_crew(const WorkerOptions& options, std::uint32_t normal_threads, std::uint32_t low_threads,
+                                const Log& log, Crew::Serve serve) {
+    if (options.deterministic) {
+        return std::make_unique<NoCrew>();
+    }
+    if (options.executor != nullptr) {
+        return std::make_unique<ExecutorCrew>(*options.executor, std::move(serve));
+    }
+    return std::make_unique<ThreadCrew>(options, normal_threads, low_threads, log, serve);
+}
+
+} // namespace pso::schedule

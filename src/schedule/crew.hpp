@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/log.hpp"
+
+#include <psocache/options.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace pso::schedule {
+
+/// Whoever runs the pool's work: the library's own threads, the engine's job system, or nobody.
+class Crew {
+public:
+    /// One call of `serve` takes jobs for as long as the pool has any for that priority.
+    using Serve = std::function<void(ThreadPriority)>;
+
+    virtual ~Crew() = default;
+
+    /// Waits for the calls of `serve` in progress, which may go on using the crew. None starts afterwards.
+    virtual void dismiss() = 0;
+
+    /// Has `serve` called soon. Any thread, with no lock held.
+    virtual void summon(ThreadPriority priority) = 0;
+
+    /// Whether a summons is sure to be answered even if the caller then blocks.
+    [[nodiscard]] virtual bool dedicated() const = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Crew> make_crew(const WorkerOptions& options, std::uint32_t normal_threads,
+                                              std::uint32_t low_threads, const Log& log, Crew::Serve serve);
+
+} // namespace pso::schedule
