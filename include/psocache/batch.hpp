@@ -10,7 +10,7 @@
 
 namespace pso {
 
-namespace detail {
+namespace runtime {
 class BatchState;
 }
 
@@ -53,17 +53,17 @@ struct Progress {
 class Batch {
 public:
     Batch() = default;
-    explicit Batch(std::shared_ptr<detail::BatchState> state) : state_(std::move(state)) {}
+    explicit Batch(std::shared_ptr<runtime::BatchState> state) : state_(std::move(state)) {}
 
     /// Every PSO has an outcome and, with `Options::prime`, has been primed. Takes no lock.
     [[nodiscard]] bool done() const;
     /// Takes no lock.
     [[nodiscard]] Progress progress() const;
 
-    /// Returns once every PSO has an outcome; priming is left to the engine. Where no worker would do the work, the
-    /// caller does it.
+    /// Returns once every PSO has an outcome; priming is left to the engine. The batch moves to high priority, and
+    /// where no worker would do the work at full speed, the caller does it.
     void wait() const;
-    /// Like `wait`, but false if the time runs out first.
+    /// Like `wait`, but the priority stays, and it is false if the time runs out first.
     [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const;
 
     void set_priority(Priority priority) const;
@@ -73,7 +73,7 @@ public:
     void mark_cold() const;
 
 private:
-    std::shared_ptr<detail::BatchState> state_;
+    std::shared_ptr<runtime::BatchState> state_;
 };
 
 } // namespace pso

@@ -46,6 +46,9 @@ public:
     /// Binds a pipeline for its priming draw, which does not count as use.
     void bind(const Primer& primer);
 
+    /// Keeps the pipeline of the last `bind` alive; null if there is none.
+    [[nodiscard]] Pin pin() const;
+
     /// For the present state. Sorting draws by it groups them by what costs most to switch: targets, then layout,
     /// program, native pipeline, and dynamic state last.
     [[nodiscard]] std::uint64_t sort_key();
@@ -71,6 +74,7 @@ private:
 
     // What the command buffer holds.
     Pipeline bound_ = Pipeline::none;
+    Handle bound_by_;
     Handle emitted_; ///< The last graphics PSO, whose values the states in `valid_` have.
     DynamicSet valid_;
     BinderStats stats_;

@@ -22,8 +22,8 @@
 
 namespace pso {
 
-namespace detail {
-struct Runtime;
+namespace runtime {
+class Runtime;
 }
 
 /// How much of the machine the workers may take. A Cache starts in `boot`.
@@ -45,6 +45,7 @@ struct Primer {
     Handle handle;
     const PsoDesc& desc;
     Pipeline pipeline; ///< With `Options::fold`, bind it with `Binder::bind(primer)`.
+    Handle binding;    ///< For the Binder's own use.
 };
 
 enum class Primed : std::uint8_t {
@@ -157,6 +158,8 @@ public:
     /// Explains every miss and failure. Too slow to call each frame.
     [[nodiscard]] Report report() const;
     [[nodiscard]] HardwareProfile profile() const;
+    /// How many PSOs draw with a fast-linked or quickly compiled pipeline that is yet to be replaced. Takes no lock.
+    [[nodiscard]] std::uint32_t unoptimized() const;
 
 private:
     friend class Binder;
@@ -182,7 +185,7 @@ private:
 
     /// The stamp that draws leave on slots; never 0. Only a statistic: it orders nothing.
     std::atomic<std::uint32_t> frame_{1};
-    std::shared_ptr<detail::Runtime> runtime_;
+    std::unique_ptr<runtime::Runtime> runtime_;
 };
 
 } // namespace pso

@@ -31,7 +31,7 @@ struct Asset {
 /// The engine's side: turns ids into content. It answers `Errc::not_yet` for content that is not mounted, and
 /// `Errc::not_found` for content that is gone.
 ///
-/// Called from workers and from threads that block on a pipeline, several at once, with no lock of the library held.
+/// Called from workers and from draws that miss, several at once, with no lock of the library held.
 class Source {
 public:
     virtual ~Source() = default;

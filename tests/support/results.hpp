@@ -32,7 +32,7 @@ template <class T>
 
 /// The value; an error ends the test.
 template <class T>
-T must(Result<T> result) {
+T must(Result<T> result) { // NOLINT(performance-unnecessary-value-param): moved from, unless T is void
     if (!result) {
         throw std::runtime_error(result.error().message);
     }

@@ -1,0 +1,103 @@
+// Between the engine's Source and a creation: fetching content, and the driver objects that are made from it.
+#pragma once
+
+#include "base/hash.hpp"
+#include "key/interner.hpp"
+#include "runtime/shared_map.hpp"
+
+#include <psocache/backend.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace pso::runtime {
+
+/// Vertex, two of tessellation, geometry and fragment.
+inline constexpr std::size_t max_stages = 5;
+
+/// What the Source answered for one description, with every content hash filled in.
+struct Content {
+    std::array<Asset, max_stages> shaders{}; ///< One for each stage; none if only the bindings were fetched.
+    std::size_t shader_count = 0;
+    std::optional<Asset> layout{};
+    std::optional<Asset> pass{};
+
+    /// Covers `pso` and all of the content.
+    [[nodiscard]] Digest name(Digest pso) const;
+    [[nodiscard]] InterfaceHash interface_hash() const;
+};
+
+/// What a creation is given, and what keeps it alive.
+struct Inputs {
+    std::array<Input, max_stages> shaders{};
+    std::size_t shader_count = 0;
+    Input layout{};
+    Input pass{};
+    std::array<std::shared_ptr<const void>, max_stages> shader_owners{};
+    std::shared_ptr<const void> layout_owner{};
+    std::shared_ptr<const void> pass_owner{};
+};
+
+/// Any thread may call any function.
+class Assets {
+public:
+    Assets(Backend& backend, Source& source, const key::Interner& interner);
+
+    /// The layout and the pass alone.
+    [[nodiscard]] Result<> fetch_bindings(const PsoDesc& desc, Content& content);
+    [[nodiscard]] Result<> fetch_shaders(const PsoDesc& desc, Content& content);
+
+    /// `content` must outlive the result.
+    [[nodiscard]] Result<Inputs> prepare(const PsoDesc& desc, const Content& content, Caller caller);
+
+    /// While a program is expected, the modules of its shaders stay once they are made. So do layouts and passes,
+    /// while any program is.
+    void expect(ProgramKey program);
+    void stop_expecting(ProgramKey program);
+
+private:
+    struct Object;
+    using ObjectPtr = std::shared_ptr<Object>;
+
+    struct ObjectKey {
+        AssetKind kind;
+        ContentHash content;
+        friend bool operator==(const ObjectKey&, const ObjectKey&) = default;
+    };
+    struct ObjectKeyHash {
+        std::size_t operator()(const ObjectKey& key) const noexcept { return IdHash()(key.content); }
+    };
+
+    struct ExpectedProgram {
+        std::uint32_t count = 0;
+        std::uint32_t shader_count = 0;
+        std::array<ShaderId, max_stages> shaders{};
+    };
+    struct ExpectedShader {
+        std::uint32_t programs = 0;
+        ObjectPtr module;
+    };
+
+    [[nodiscard]] Result<> prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Caller caller, Input& input,
+                                       std::shared_ptr<const void>& owner);
+    void keep(ShaderId shader, const ObjectPtr& object);
+
+    Backend* backend_;
+    Source* source_;
+    const key::Interner* interner_;
+    bool render_passes_;
+    SharedMap<ObjectKey, Object, ObjectKeyHash> objects_;
+
+    std::mutex mutex_;
+    std::unordered_map<ProgramKey, ExpectedProgram> programs_;
+    std::unordered_map<ShaderId, ExpectedShader, IdHash> shaders_;
+    std::vector<ObjectPtr> bindings_;
+};
+
+} // namespace pso::runtime

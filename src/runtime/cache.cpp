@@ -1,0 +1,178 @@
+#include "runtime/runtime.hpp"
+
+#include <psocache/cache.hpp>
+
+namespace pso {
+
+std::unique_ptr<Cache> Cache::open(std::unique_ptr<Backend> backend, Source& source, const Options& options) {
+    assert(backend != nullptr);
+    return std::unique_ptr<Cache>(new Cache(std::move(backend), source, options));
+}
+
+Cache::Cache(std::unique_ptr<Backend> backend, Source& source, const Options& options)
+    : runtime_(std::make_unique<runtime::Runtime>(std::move(backend), source, options, frame_)) {}
+
+Cache::~Cache() {
+    // Callbacks of the creations in progress may still call this Cache.
+    runtime_->close();
+}
+
+Result<ProgramKey> Cache::intern(const Program& program) {
+    return runtime_->interner().intern(program);
+}
+
+Result<LayoutKey> Cache::intern(LayoutId layout) {
+    return runtime_->interner().intern(layout);
+}
+
+Result<VertexInputKey> Cache::intern(const VertexInput& input) {
+    return runtime_->interner().intern(input);
+}
+
+Result<RenderStateKey> Cache::intern(const RenderState& state) {
+    return runtime_->interner().intern(state);
+}
+
+Result<TargetsKey> Cache::intern(const Targets& targets) {
+    return runtime_->interner().intern(targets);
+}
+
+Result<PsoKey> Cache::intern(const PsoDesc& desc) {
+    return runtime_->interner().intern(desc);
+}
+
+Result<Handle> Cache::declare(const PsoDesc& desc, std::string_view name) {
+    const Result<PsoKey> key = intern(desc);
+    if (!key) {
+        return key.error();
+    }
+    runtime::SlotTable& slots = runtime_->slots();
+    runtime::Slot& slot = slots.declare_canonical(*key, runtime::Variant::exact);
+    slots.set_name(slot, name);
+    // Made now, so that `request` and a Binder find it without a lock.
+    (void)slots.as(slots.preferred(), slot);
+    return Handle(&slot);
+}
+
+Result<Handle> Cache::declare(const PsoKey& key) {
+    runtime::SlotTable& slots = runtime_->slots();
+    const Result<runtime::Slot*> slot = slots.declare(key, runtime::Variant::exact);
+    if (!slot) {
+        return slot.error();
+    }
+    (void)slots.as(slots.preferred(), **slot);
+    return Handle(*slot);
+}
+
+Handle Cache::find(const PsoKey& key) const {
+    return Handle(runtime_->slots().find(key, runtime::Variant::exact));
+}
+
+Lookup Cache::get_slow(Handle handle, OnMiss on_miss) {
+    return runtime_->get(runtime::slot_of(handle), on_miss);
+}
+
+Lookup Cache::get_fallback(Lookup wanted, Handle fallback) {
+    if (!fallback) {
+        return wanted;
+    }
+    const Pipeline pipeline = runtime_->get_fallback(runtime::slot_of(fallback));
+    return pipeline != Pipeline::none ? Lookup{pipeline, Status::fallback} : wanted;
+}
+
+PsoDesc Cache::desc(Handle handle) const {
+    return runtime_->interner().desc(runtime::slot_of(handle).key);
+}
+
+Pin Cache::pin(Handle handle) {
+    return runtime_->pin(runtime::slot_of(handle));
+}
+
+Batch Cache::precache(const List& list, const BatchOptions& options) {
+    return runtime_->precache(list, options);
+}
+
+Batch Cache::precache(std::span<const Handle> handles, Priority priority) {
+    return runtime_->precache(handles, runtime::Want::pipeline, priority);
+}
+
+Batch Cache::precache_recorded(const BatchOptions& options) {
+    return runtime_->precache_recorded(options);
+}
+
+void Cache::request(Handle handle, Priority priority) {
+    runtime_->request(runtime::slot_of(handle), priority);
+}
+
+Batch Cache::precache_programs(std::span<const Handle> handles, Priority priority) {
+    return runtime_->precache(handles, runtime::Want::parts, priority);
+}
+
+Batch Cache::content_mounted(Priority priority) {
+    return runtime_->content_mounted(priority);
+}
+
+Batch Cache::reload(ShaderId shader) {
+    return runtime_->reload(shader);
+}
+
+std::uint32_t Cache::prime(Nanoseconds budget, const std::function<Primed(const Primer&)>& draw) {
+    return runtime_->prime(budget, draw);
+}
+
+bool Cache::work(Nanoseconds budget) {
+    return runtime_->work(budget);
+}
+
+void Cache::set_phase(Phase phase) {
+    using schedule::Pace;
+    const Pace in_play = phase == Phase::streaming ? Pace::background : Pace::paused;
+    runtime_->pool().set_pace(phase == Phase::boot || phase == Phase::loading ? Pace::full : in_play);
+    runtime_->trace().phase_changed();
+}
+
+void Cache::set_worker_limit(std::uint32_t limit) {
+    runtime_->pool().set_limit(limit);
+}
+
+void Cache::before_present() {
+    runtime_->trace().before_present();
+}
+
+void Cache::end_frame(const FrameMarks& marks) {
+    runtime_->end_frame(marks);
+}
+
+void Cache::record_as(std::string_view group, std::uint64_t usage) {
+    runtime_->record_as(group, usage);
+}
+
+List Cache::recording() {
+    return runtime_->recorder().recording();
+}
+
+Result<> Cache::flush() {
+    return runtime_->flush();
+}
+
+bool Cache::shutdown(Nanoseconds timeout) {
+    return runtime_->shutdown(timeout);
+}
+
+Stats Cache::stats() const {
+    return runtime_->stats();
+}
+
+Report Cache::report() const {
+    return runtime_->report();
+}
+
+HardwareProfile Cache::profile() const {
+    return runtime_->profile();
+}
+
+std::uint32_t Cache::unoptimized() const {
+    return runtime_->unoptimized();
+}
+
+} // namespace pso

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "schedule/pool.hpp"
+#include "store/store.hpp"
+
+namespace pso::runtime {
+
+/// Who is making a pipeline: a job of the pool, or a draw on its own thread.
+struct Caller {
+    schedule::Turn* turn = nullptr;
+
+    [[nodiscard]] bool is_draw() const { return turn == nullptr; }
+    [[nodiscard]] bool low_priority() const { return turn != nullptr && turn->priority() == ThreadPriority::low; }
+    [[nodiscard]] store::CreateMode mode(bool alone = false) const {
+        return {.alone = alone, .urgent = is_draw(), .low_priority = low_priority()};
+    }
+};
+
+} // namespace pso::runtime

@@ -1,0 +1,195 @@
+#include "list/replay.hpp"
+#include "runtime/runtime.hpp"
+#include "schedule/order.hpp"
+
+#include <algorithm>
+
+namespace pso::runtime {
+namespace {
+
+using schedule::Lane;
+
+/// Members are attached this many at a time, so that workers start early and a blocked draw gets the mutex.
+constexpr std::size_t attach_chunk = 512;
+/// A batch this large touches most shards, and loads them first, side by side: hits would load them two at a time.
+constexpr std::size_t prefetch_threshold = std::size_t{2} * store::shard_count;
+
+bool uses_shader(const Program& program, ShaderId shader) {
+    return std::any_of(program.stages.begin(), program.stages.end(),
+                       [&](const ShaderStage& stage) { return stage.shader == shader; });
+}
+
+} // namespace
+
+Batch Runtime::precache(const List& list, const BatchOptions& options) {
+    assert(options.slice < options.slices);
+    list::Replay replay(list, interner_);
+    const std::vector<std::uint32_t> rows = replay.select(options);
+    std::vector<Member> members;
+    std::vector<schedule::Estimate> estimates;
+    std::vector<Verdict> refused;
+    members.reserve(rows.size());
+    estimates.reserve(rows.size());
+    for (const std::uint32_t row : rows) {
+        const Result<PsoKey> key = replay.key(row);
+        if (!key) {
+            // Such a row has no shard, so the first slice answers for it.
+            if (options.slice == 0) {
+                refused.push_back(refuse_row(list.digest(row), replay.name(row), key.error()));
+            }
+            continue;
+        }
+        const bool by_shard = options.discard || options.slices > 1;
+        const store::ShardId shard = by_shard ? store::shard_of(interner_.digest(key->program)) : store::ShardId{};
+        if (static_cast<std::uint32_t>(shard) % options.slices != options.slice) {
+            continue;
+        }
+        Slot& slot = slots_.declare_canonical(*key, slots_.preferred());
+        slots_.set_name(slot, replay.name(row));
+        const Usage usage = replay.usage(row);
+        members.push_back({.slot = &slot,
+                           .interface_hash = usage.interface_hash,
+                           .want = options.discard ? Want::warm : Want::pipeline,
+                           .shard = shard});
+        // Discarding goes shard by shard, so that few are loaded at once.
+        estimates.push_back({options.discard ? static_cast<std::uint32_t>(shard) : usage.first_use, usage.compile_us});
+    }
+
+    const std::uint32_t typical = schedule::fill_in_costs(estimates);
+    std::vector<Member> ordered;
+    ordered.reserve(members.size());
+    for (const std::uint32_t index : schedule::start_order(estimates, typical, pool_.cap())) {
+        ordered.emplace_back(members[index]).cost = estimates[index].cost_us;
+    }
+    const std::shared_ptr<BatchState> batch = new_batch(std::move(ordered), lane_of(options.priority));
+    for (const Verdict verdict : refused) {
+        batch->add_settled(verdict);
+    }
+    return submit(batch);
+}
+
+Verdict Runtime::refuse_row(Digest digest, std::string_view name, const Error& error) {
+    const bool unsupported = error.code == Errc::unsupported;
+    const Lock lock(mutex_);
+    if (note_failure(digest, name, error)) {
+        (unsupported ? counters_.unsupported : counters_.failed).add();
+    }
+    return unsupported ? Verdict::skipped : Verdict::failed;
+}
+
+Batch Runtime::precache(std::span<const Handle> handles, Want want, Priority priority) {
+    std::vector<Member> members;
+    members.reserve(handles.size());
+    for (const Handle handle : handles) {
+        Slot& slot = slots_.as(slots_.preferred(), slot_of(handle));
+        members.push_back({.slot = &slot, .want = builder_.links(slot) ? want : Want::pipeline});
+    }
+    return submit(new_batch(std::move(members), lane_of(priority)));
+}
+
+Batch Runtime::precache_recorded(const BatchOptions& options) {
+    return precache(recording_file_.load(), options);
+}
+
+Batch Runtime::content_mounted(Priority priority) {
+    std::vector<Member> members;
+    {
+        const Lock lock(mutex_);
+        ++mounts_;
+        // What a row asked for still holds, its interface above all.
+        for (const Member& member : std::exchange(not_yet_, {})) {
+            members.push_back({.slot = member.slot,
+                               .interface_hash = member.interface_hash,
+                               .cost = member.cost,
+                               .want = member.want == Want::replacement ? Want::pipeline : member.want,
+                               .shard = member.shard});
+            member.slot->listed_not_yet = false;
+        }
+    }
+    return submit(new_batch(std::move(members), lane_of(priority)));
+}
+
+Batch Runtime::reload(ShaderId shader) {
+    builder_.forget(shader);
+    std::unordered_map<ProgramKey, bool> affected;
+    std::vector<Slot*> slots;
+    slots_.for_each([&](Slot& slot) {
+        const auto [program, fresh] = affected.try_emplace(slot.key.program);
+        program->second = fresh ? uses_shader(interner_.program(slot.key.program), shader) : program->second;
+        if (program->second) {
+            slots.push_back(&slot);
+        }
+    });
+
+    std::vector<Member> members;
+    {
+        const Lock lock(mutex_);
+        for (Slot* const slot : slots) {
+            ++slot->edition;
+            const bool had_failed = slot->outcome.load(std::memory_order_relaxed) >= Outcome::failed_once;
+            if (had_failed) {
+                set_outcome(*slot, Outcome::none);
+            }
+            if (had_failed || slot->native != nullptr || attempt_on(*slot) != nullptr) {
+                members.push_back({.slot = slot, .want = Want::replacement});
+            }
+        }
+    }
+    return submit(new_batch(std::move(members), Lane::reload));
+}
+
+std::shared_ptr<BatchState> Runtime::new_batch(std::vector<Member> members, Lane lane) {
+    for (Member& member : members) {
+        member.expected =
+            member.want != Want::pipeline || member.slot->pipeline.load(std::memory_order_relaxed) == Pipeline::none;
+        if (member.expected) {
+            assets_.expect(member.slot->key.program);
+        }
+    }
+    const bool primes = options_.prime && !members.empty() && members.front().want != Want::warm;
+    const double priming_weight = store_.measurements().compiles_at_first_draw == Finding::no ? 0.05 : 1;
+    auto batch = std::make_shared<BatchState>(lifeline_, std::move(members), primes ? priming_weight : 0);
+    batch->lane = lane;
+    return batch;
+}
+
+Batch Runtime::submit(const std::shared_ptr<BatchState>& batch) {
+    for (std::size_t first = 0; first < batch->members.size(); first += attach_chunk) {
+        Lock lock(mutex_);
+        Followup followup;
+        if (first == 0) {
+            batch->serial = ++batch_serial_;
+            batches_.push_back(batch);
+            queue_shard_loads(*batch, followup);
+        }
+        if (stopped_.load(std::memory_order_relaxed)) {
+            cancel(*batch, followup);
+        }
+        for (Member& member :
+             std::span(batch->members).subspan(first, std::min(attach_chunk, batch->members.size() - first))) {
+            attach(member, followup);
+        }
+        conclude(lock, followup);
+    }
+    return Batch(batch);
+}
+
+void Runtime::queue_shard_loads(const BatchState& batch, Followup& followup) {
+    const bool on_disk = !options_.directory.empty() || !options_.disk.shipped.empty();
+    if (!on_disk || options_.workers.deterministic || batch.members.size() < prefetch_threshold ||
+        batch.members.front().want == Want::warm) {
+        return;
+    }
+    std::bitset<store::shard_count> seen;
+    for (const Member& member : batch.members) {
+        const auto shard = static_cast<std::size_t>(store::shard_of(interner_.digest(member.slot->key.program)));
+        if (!seen[shard]) {
+            followup.assignments.push_back({&shard_jobs_[shard], batch.lane});
+        }
+        if (seen.set(shard).all()) {
+            break;
+        }
+    }
+}
+
+} // namespace pso::runtime

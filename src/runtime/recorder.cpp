@@ -1,0 +1,90 @@
+#include "runtime/recorder.hpp"
+
+#include "base/clock.hpp"
+#include "list/replay.hpp"
+
+#include <algorithm>
+
+namespace pso::runtime {
+
+Recorder::Recorder(SlotTable& slots, const key::Interner& interner)
+    : slots_(&slots), interner_(&interner), launch_time_(seconds_since_1970()) {}
+
+void Recorder::record_as(std::string_view group, std::uint64_t usage, FunctionRef<void()> restart) {
+    const std::lock_guard lock(mutex_);
+    if (scopes_.back().group == group && scopes_.back().usage == usage) {
+        return;
+    }
+    harvest();
+    scopes_.push_back({std::string(group), usage});
+    restart();
+}
+
+void Recorder::harvest() {
+    const std::size_t first = records_.size();
+    slots_->for_each([&](Slot& slot) {
+        if (slot.last_used.load(std::memory_order_relaxed) == 0 || slot.marks.has(Mark::recorded) ||
+            slot.use_order.load(std::memory_order_acquire) == 0) {
+            return;
+        }
+        slot.marks.add(Mark::recorded);
+        const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
+        records_.push_back({&slot, static_cast<std::uint32_t>(scopes_.size() - 1), !counted});
+    });
+    std::sort(records_.begin() + static_cast<std::ptrdiff_t>(first), records_.end(),
+              [](const Record& a, const Record& b) {
+                  return a.slot->use_order.load(std::memory_order_relaxed) <
+                         b.slot->use_order.load(std::memory_order_relaxed);
+              });
+}
+
+Recorder::Snapshot Recorder::snapshot(std::size_t first) {
+    const std::lock_guard lock(mutex_);
+    harvest();
+    return {{records_.begin() + static_cast<std::ptrdiff_t>(first), records_.end()}, scopes_};
+}
+
+List Recorder::to_list(const Snapshot& snapshot) const {
+    List list;
+    PsoDesc desc;
+    for (const Record& record : snapshot.records) {
+        const Slot& slot = *record.slot;
+        const Scope& scope = snapshot.scopes[record.scope];
+        Row row{.usage = {.mask = scope.usage,
+                          .first_use = slot.first_use,
+                          .launches = record.counts_launch ? 1U : 0U,
+                          .last_launch = launch_time_,
+                          .compile_us = slot.compile_us.load(std::memory_order_relaxed),
+                          .interface_hash = slot.interface_hash.load(std::memory_order_relaxed)},
+                .name = std::string(slots_->name(slot))};
+        if (!scope.group.empty()) {
+            row.groups.push_back(scope.group);
+        }
+        interner_->read(slot.key, desc);
+        if (!list.add(desc, row)) {
+            // A name or group past the format's limits must not cost the PSO itself.
+            (void)list.add(desc, {.usage = row.usage});
+        }
+    }
+    return list;
+}
+
+List Recorder::recording() {
+    List list = to_list(snapshot(0));
+    list::set_launches(list, list.size() > 0 ? 1 : 0);
+    return list;
+}
+
+Result<> Recorder::save(store::RecordingFile& file) {
+    const Snapshot unsaved = snapshot(saved_);
+    if (unsaved.records.empty()) {
+        return {};
+    }
+    List list = to_list(unsaved);
+    list::set_launches(list, saved_ == 0 ? 1 : 0);
+    Result<> result = file.append(list);
+    saved_ += result ? unsaved.records.size() : 0;
+    return result;
+}
+
+} // namespace pso::runtime
