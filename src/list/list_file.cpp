@@ -126,8 +126,7 @@ void read_intact_rows(ByteView bytes, detail::ListData& data) {
     };
     for_each_intact_block(bytes, [&](ByteView body) { (void)read_block(body, data, keep); });
 
-    std::stable_sort(found.begin(), found.end(),
-                     [](const Found& a, const Found& b) { return a.position < b.position; });
+    std::sort(found.begin(), found.end(), [](const Found& a, const Found& b) { return a.position < b.position; });
     for (Found& row : found) {
         // A block that the damage repeated must not count its launches twice.
         if (!data.find(row.parts)) {

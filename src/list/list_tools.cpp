@@ -101,8 +101,8 @@ std::vector<std::size_t> uncovered(const List& shipped, const List& recorded) {
             rows.push_back(row);
         }
     }
-    std::stable_sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) {
-        return used.notes[a].usage.first_use < used.notes[b].usage.first_use;
+    std::sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) {
+        return std::pair(used.notes[a].usage.first_use, a) < std::pair(used.notes[b].usage.first_use, b);
     });
     return rows;
 }
