@@ -174,6 +174,7 @@ TEST_F(MatrixCommand, AMistakeGetsItsPlaceAndTheChoicesAndWritesNothing) {
         {R"("axes": {"m": [{"fragment": {"constants": {"0": 4294967296}}}]})", "constants.0", "32-bit"},
         {R"("axes": {"depth_format": ["r32_float"]})", "axes.depth_format[0]", "d32_float"},
         {R"("axes": {"vertex_format": [["d32_float"]]})", "axes.vertex_format[0][0]", "vertex attribute"},
+        {R"("axes": {"layout": [5]})", "axes.layout[0]", "expected a string"},
         {R"("axes": {"cull": [null]})", "axes.cull[0]", "null"},
         {R"("axes": {"msaa": [1]}, "exclude": [{"mssa": 1}])", "exclude[0].mssa", "choices are msaa"},
         {R"("axes": {"msaa": [1, 2]}, "groups": {"a": {"msaa": 4}})", "groups.a.msaa", "choices are 1, 2"},

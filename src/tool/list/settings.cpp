@@ -52,7 +52,10 @@ void set_path(PsoDesc& desc, const std::string& path, const JsonNode& value) {
     } else if (value.value().is_array()) {
         set_from_array(desc, path, value);
     } else {
-        checked(key::set_field(desc, path, scalar_text(value)), value);
+        // An id typed as a number would be hashed as a name, and so stand for something else.
+        const std::string_view field = std::string_view(path).substr(path.rfind('.') + 1);
+        const bool is_id = same_name(field, "shader") || same_name(path, "layout") || same_name(path, "targets.pass");
+        checked(key::set_field(desc, path, is_id ? value.text() : scalar_text(value)), value);
     }
 }
 
