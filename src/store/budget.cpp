@@ -108,26 +108,32 @@ bool Budget::admit(ShardId shard, std::uint64_t size) {
     if (size <= old_size) {
         return true;
     }
-    if (size > limit_) {
+    std::uint64_t needed = size - old_size;
+    for (const auto& [other, bytes] : reserved_) {
+        needed += other == shard ? 0 : bytes;
+    }
+    if (std::max(size, needed) > limit_) {
         return false;
     }
-    const std::uint64_t target = limit_ - (size - old_size);
+    const std::uint64_t target = limit_ - needed;
     evict_others(target);
     return used_ <= target;
 }
 
 void Budget::record_written(ShardId shard, std::uint64_t size) {
+    reserved_.erase(shard);
     FileInfo& file = shards_[shard];
     used_ = used_ - file.size + size;
     file = {.name = shard_name(shard), .size = size, .modified = seconds_since_1970()};
 }
 
-bool Budget::evict(ShardId shard) {
+bool Budget::evict(ShardId shard, std::uint64_t coming_back) {
     const auto found = shards_.find(shard);
     if (found == shards_.end() || !remove(folder_.path(found->second.name), found->second.size)) {
         return false;
     }
     shards_.erase(found);
+    reserved_[shard] = coming_back;
     return true;
 }
 

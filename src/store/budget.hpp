@@ -22,8 +22,9 @@ public:
     /// Whether the shard's file may have this size, once other identities' files have been deleted as needed.
     [[nodiscard]] bool admit(ShardId shard, std::uint64_t size);
     void record_written(ShardId shard, std::uint64_t size);
-    /// False if there was no file to delete.
-    bool evict(ShardId shard);
+    /// False if there was no file to delete. `coming_back` bytes are not given to other shards, or the next launch
+    /// would have to delete one of those to rebuild this one.
+    bool evict(ShardId shard, std::uint64_t coming_back = 0);
     /// Deletes until the directory fits: other identities, then the shards in `first`, then the oldest.
     void enforce(std::span<const ShardId> first);
 
@@ -48,6 +49,7 @@ private:
     std::uint64_t limit_;
     std::uint64_t used_ = 0;
     std::map<ShardId, FileInfo> shards_;
+    std::map<ShardId, std::uint64_t> reserved_;
     std::vector<OtherFolder> others_; ///< The next to go is last.
     /// Files that would not go. Finding that out takes a read, which is not repeated.
     std::set<std::string> staying_;

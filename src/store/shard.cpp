@@ -38,10 +38,6 @@ bool is_due_for_rebuild(std::span<const Entry> entries, const Entry& wanted) {
                                                        : stale >= std::max<std::size_t>(4 * live, 32);
 }
 
-std::uint64_t waste_in(std::span<const Entry> entries, std::uint64_t blob_size) {
-    return entries.empty() ? 0 : blob_size * (entries.size() - live_count(entries)) / entries.size();
-}
-
 /// Best first: not from before the patch that another one has, then the richest, then the writable directory's.
 void rank(std::vector<StoredBlob>& blobs, const Entry& wanted) {
     const auto says = [&](const StoredBlob& blob, Listed listed) { return listed_in(blob.entries, wanted) == listed; };
@@ -69,7 +65,9 @@ bool Shard::open(StoredBlob& stored, Loaded& loaded) {
         loaded.blob_path = stored.path;
         loaded.base_checksum = stored.id.checksum;
         loaded.base_size = size;
-        waste_.store(stored.id.shipped ? 0 : waste_in(stored.entries, size), std::memory_order_relaxed);
+        if (!stored.id.shipped) {
+            weigh(size, live_count(stored.entries), stored.entries.size());
+        }
         loaded.listing = Listing(std::move(stored.entries));
         return true;
     }
@@ -229,9 +227,9 @@ Result<bool> Shard::write(Loaded& loaded, FileLock::Deadline deadline, FunctionR
     // A cache only grows. An export that has shrunk cannot be trusted to hold what was loaded.
     const std::vector<Entry> entries = blob->size() < loaded.base_size ? listing.created() : listing.all();
     const std::size_t live = live_count(entries);
-    const bool mostly_unused = 2 * listing.created().size() < entries.size();
-    waste_.store(files_.budget().is_old(id_) && mostly_unused ? blob->size() / 2 : waste_in(entries, blob->size()),
-                 std::memory_order_relaxed);
+    // PSOs that have left the game are never edited, so only their age gives them away.
+    const std::size_t used = files_.budget().is_old(id_) ? live_count(listing.created()) : live;
+    weigh(blob->size(), 2 * used < live ? used : live, entries.size());
 
     const auto replaces = [&](const ShardFile& file) {
         if (file.checksum == condemned) {
@@ -287,9 +285,20 @@ void Shard::unlock_and_free(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
 }
 
-void Shard::withdraw() {
-    waste_.store(0, std::memory_order_relaxed);
+void Shard::weigh(std::uint64_t blob_size, std::size_t useful_entries, std::size_t entries) {
+    const std::uint64_t useful = entries == 0 ? blob_size : blob_size * useful_entries / entries;
     const std::lock_guard lock(mutex_);
+    weight_ = {.useful = useful, .waste = blob_size - useful};
+}
+
+Shard::Weight Shard::weight() {
+    const std::lock_guard lock(mutex_);
+    return weight_;
+}
+
+void Shard::withdraw() {
+    const std::lock_guard lock(mutex_);
+    weight_ = {};
     if (loaded_) {
         loaded_->withdrawn = true;
     }

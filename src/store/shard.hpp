@@ -55,8 +55,12 @@ public:
     /// Frees the driver cache as soon as nothing uses it and it is saved; at once, unsaved, with `unsaved_too`.
     void unload(bool unsaved_too);
 
-    /// The share of the file's bytes that serve no purpose, as of the last load or save.
-    [[nodiscard]] std::uint64_t waste() const { return waste_.load(std::memory_order_relaxed); }
+    /// How the blob's bytes divide, roughly, as of the last load or save.
+    struct Weight {
+        std::uint64_t useful = 0;
+        std::uint64_t waste = 0;
+    };
+    [[nodiscard]] Weight weight();
     /// Its file was deleted for its waste, which a save of the same driver cache would only bring back.
     void withdraw();
 
@@ -66,6 +70,7 @@ private:
     [[nodiscard]] std::unique_ptr<Loaded> load(const Entry& entry);
     [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded);
     [[nodiscard]] Result<bool> write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room);
+    void weigh(std::uint64_t blob_size, std::size_t useful_entries, std::size_t entries);
     /// Unlocks, then frees the driver cache if that is due.
     void unlock_and_free(std::unique_lock<std::mutex>& lock);
 
@@ -73,12 +78,11 @@ private:
     Backend& backend_;
     Folder& folder_;
     BlobFiles& files_;
-    /// A hint for the budget. It orders nothing.
-    std::atomic<std::uint64_t> waste_{0};
 
     std::mutex mutex_;
     std::condition_variable load_finished_;
     std::unique_ptr<Loaded> loaded_;
+    Weight weight_;
     bool loading_ = false;
     bool loader_has_low_priority_ = false;
 };

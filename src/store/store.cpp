@@ -85,7 +85,7 @@ struct Store::State {
     [[nodiscard]] std::vector<ShardId> wasteful_shards() const {
         std::vector<std::pair<std::uint64_t, ShardId>> wastes;
         for (std::uint32_t i = 0; i < shard_count; ++i) {
-            if (const std::uint64_t waste = shards[i]->waste(); waste != 0) {
+            if (const std::uint64_t waste = shards[i]->weight().waste; waste != 0) {
                 wastes.emplace_back(waste, static_cast<ShardId>(i));
             }
         }
@@ -98,7 +98,7 @@ struct Store::State {
     /// Deletes the most wasteful shard's file. False if there is none, or it is the one that wants the room.
     [[nodiscard]] bool make_room_for(ShardId wanting) const {
         for (const ShardId id : wasteful_shards()) {
-            if (files->budget().evict(id)) {
+            if (files->budget().evict(id, shard(id).weight().useful)) {
                 shard(id).withdraw();
                 return id != wanting;
             }

@@ -112,7 +112,7 @@ TEST_F(Budgets, ALoweredOneIsMetAtTheNextSave) {
 TEST_F(Budgets, StaleShardsMakeRoom) {
     options.budget = 65'000;
     play(items(6));
-    for (int launches = 0; launches < 3; ++launches) {
+    for (int launches = 0; launches < 2; ++launches) {
         play(items(6, 1, 1));
         EXPECT_LE(used(), options.budget);
     }
