@@ -3,4 +3,5 @@
 
 #include <psocache/binder.hpp>
 #include <psocache/cache.hpp>
+#include <psocache/disk_cache.hpp>
 #include <psocache/pack.hpp>

@@ -69,7 +69,7 @@ Result<NativePtr> Builder::build(Goal goal, const Blueprint& blueprint, const Co
 
 /// Null where the optimised pipeline is as quick to get.
 Result<NativePtr> Builder::build_provisional(const Blueprint& blueprint, const Order& whole) {
-    const bool link = linking_ && blueprint.desc.program.kind == PipelineKind::graphics;
+    const bool link = linking_ && blueprint.desc.program.kind != PipelineKind::compute;
     if (!(link || compiles_quickly()) ||
         (blueprint.shared && shared_.find({blueprint.key, whole.item.content, Grade::optimized}) != nullptr) ||
         store_->look_up(whole.item, blueprint.caller.mode()) == store::Listed::yes) {

@@ -28,7 +28,7 @@ public:
 
     /// Whether this slot's pipeline is linked from parts.
     [[nodiscard]] bool links(const Slot& slot) const {
-        return linking_ && interner_->kind(slot.key.program) == PipelineKind::graphics;
+        return linking_ && interner_->kind(slot.key.program) != PipelineKind::compute;
     }
 
     /// Null, with no shader fetched or compiled, unless the shader parts are ready.

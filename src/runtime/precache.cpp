@@ -180,7 +180,7 @@ void Runtime::queue_shard_loads(const BatchState& batch, Followup& followup) {
         batch.members.front().want == Want::warm) {
         return;
     }
-    std::bitset<store::shard_count> seen;
+    ShardSet seen;
     for (const Member& member : batch.members) {
         const auto shard = static_cast<std::size_t>(store::shard_of(interner_.digest(member.slot->key.program)));
         if (!seen[shard]) {

@@ -1,5 +1,7 @@
 #include "runtime/runtime.hpp"
 
+#include "store/folder.hpp"
+
 #include <algorithm>
 
 namespace pso::runtime {
@@ -24,8 +26,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       backend_(std::move(backend)),
       trace_(options_.trace, clock_),
       store_(*backend_, options_.directory, options_.disk, log_),
-      recording_file_(options_.disk.storage != nullptr ? *options_.disk.storage : native_storage(), options_.directory,
-                      log_),
+      recording_file_(store::storage_of(options_.disk), options_.directory, log_),
       assets_(*backend_, source, interner_),
       graveyard_(*backend_),
       slots_(interner_, *backend_, options_.fold),
@@ -52,19 +53,40 @@ void Runtime::conclude(Lock& lock, Followup& followup) {
     if (followup.wake) {
         std::erase_if(batches_, [](const std::shared_ptr<BatchState>& batch) { return batch->done(); });
     }
+    unloading_ += followup.unload.any() ? 1 : 0;
     lock.unlock();
+    if (followup.unload.any()) {
+        unload(followup.unload);
+    }
     if (!followup.warning.empty()) {
         log_.warn("{}", followup.warning);
     }
     if (followup.wake || !followup.assignments.empty()) {
         pool_.dispatch();
     }
-    for (std::size_t shard = 0; followup.unload.any() && shard < followup.unload.size(); ++shard) {
-        // A shard that cannot be saved stays loaded, and the next save reports why.
-        if (followup.unload[shard] && !store_.unload(static_cast<store::ShardId>(shard))) {
-            saver_->changed();
+}
+
+void Runtime::unload(const ShardSet& shards) {
+    Result<> result;
+    for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+        if (shards[shard]) {
+            const Result<> saved = store_.unload(static_cast<store::ShardId>(shard));
+            result = result ? saved : result;
         }
     }
+    const Lock lock(mutex_);
+    unloaded_ = unloaded_ ? result : unloaded_;
+    --unloading_;
+    attempt_ended_.notify_all();
+}
+
+Result<> Runtime::flush() {
+    Lock lock(mutex_);
+    attempt_ended_.wait(lock, [&] { return unloading_ == 0; });
+    const Result<> unloaded = std::exchange(unloaded_, {});
+    lock.unlock();
+    const Result<> saved = saver_->flush();
+    return unloaded ? saved : unloaded;
 }
 
 bool Runtime::work(Nanoseconds budget) {

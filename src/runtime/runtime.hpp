@@ -38,7 +38,7 @@ public:
     [[nodiscard]] Trace& trace() { return trace_; }
     [[nodiscard]] Recorder& recorder() { return recorder_; }
     bool work(Nanoseconds budget);
-    Result<> flush() { return saver_->flush(); }
+    Result<> flush();
     bool shutdown(Nanoseconds timeout);
 
     // draw.cpp: what a draw does when the fast path fails.
@@ -81,6 +81,7 @@ public:
 
 private:
     using Lock = std::unique_lock<std::mutex>;
+    using ShardSet = std::bitset<store::shard_count>;
 
     /// One try at a slot's goal, from its start until its result is in the slot.
     struct Attempt {
@@ -100,7 +101,7 @@ private:
     /// What a change made under the mutex leaves to do once it is unlocked.
     struct Followup {
         std::vector<schedule::Assignment> assignments;
-        std::bitset<store::shard_count> unload;
+        ShardSet unload;
         std::string warning;
         bool wake = false;
     };
@@ -123,7 +124,8 @@ private:
     // runtime.cpp
     void conclude(Lock& lock, Followup& followup);
     void stop(Followup& followup);
-    [[nodiscard]] Result<> save(); ///< Unlocked.
+    void unload(const ShardSet& shards); ///< Unlocked.
+    [[nodiscard]] Result<> save();       ///< Unlocked.
 
     // attempt.cpp: deciding what a slot needs, making it, and taking in the result.
     void run(schedule::Job& job, schedule::Turn& turn); ///< Unlocked.
@@ -205,6 +207,8 @@ private:
     std::uint32_t batch_serial_ = 0;
     std::uint32_t mounts_ = 0; ///< Counts calls of `content_mounted`.
     std::uint32_t next_eviction_ = 0;
+    std::uint32_t unloading_ = 0; ///< Threads that are saving and dropping shards, which `flush` waits for.
+    Result<> unloaded_;           ///< Their first failure, which the next `flush` answers.
     /// Each loads its shard ahead of the pipelines in it.
     std::array<schedule::Job, store::shard_count> shard_jobs_;
 
