@@ -1,0 +1,71 @@
+#include "schedule/governor.hpp"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+namespace pso::schedule {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The time that one job takes when `width` run at once.
+using Latency = std::function<Nanoseconds(std::uint32_t width)>;
+
+/// Runs `jobs` in rounds as wide as the governor allows, and returns the time that they took.
+Nanoseconds simulate(Governor& governor, std::uint32_t jobs, const Latency& latency, Nanoseconds start = {}) {
+    Nanoseconds now = start;
+    for (std::uint32_t done = 0; done < jobs;) {
+        const std::uint32_t width = governor.width();
+        const Nanoseconds end = now + latency(width);
+        for (std::uint32_t i = 0; i < width; ++i, ++done) {
+            governor.record(now, end);
+        }
+        now = end;
+    }
+    return now - start;
+}
+
+/// A driver that does best with two threads, and far worse with many.
+Nanoseconds contended(std::uint32_t width) {
+    return width == 1 ? 58us : width == 2 ? 70us : 100us * width;
+}
+
+Nanoseconds scalable(std::uint32_t /*width*/) {
+    return 50us;
+}
+
+TEST(Governor, NarrowsOnADriverThatContends) {
+    Governor governor({.start = 8, .cap = 8});
+    EXPECT_EQ(governor.best(), 0);
+    simulate(governor, 10'000, [](std::uint32_t width) { return width < 3 ? contended(width) : 40us * width * width; });
+    EXPECT_EQ(governor.best(), 2);
+}
+
+TEST(Governor, ItsTrialsCostLittleOnceItIsAtTheBestWidth) {
+    Governor governor({.start = 2, .cap = 16});
+    EXPECT_LT(simulate(governor, 10'000, contended), 5'000 * 70us * 11 / 10);
+    EXPECT_EQ(governor.best(), 2);
+}
+
+TEST(Governor, WidensToTheCapOnADriverThatScales) {
+    Governor governor({.start = 2, .cap = 8});
+    simulate(governor, 3'000, scalable);
+    EXPECT_EQ(governor.best(), 8);
+}
+
+TEST(Governor, FollowsAChangeInTheWork) {
+    Governor governor({.start = 2, .cap = 8});
+    const Nanoseconds elapsed = simulate(governor, 20'000, contended);
+    simulate(governor, 20'000, scalable, elapsed);
+    EXPECT_EQ(governor.best(), 8);
+}
+
+TEST(Governor, RunsSlowJobsAtTheCapWithoutTrials) {
+    Governor governor({.start = 2, .cap = 8, .always_wide = 2ms});
+    const Nanoseconds elapsed = simulate(governor, 4'004, [](std::uint32_t) { return 30ms; });
+    EXPECT_EQ(elapsed, (2 + 500) * 30ms);
+}
+
+} // namespace
+} // namespace pso::schedule

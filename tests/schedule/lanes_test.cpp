@@ -1,0 +1,127 @@
+#include "schedule/intake.hpp"
+#include "schedule/lanes.hpp"
+#include "schedule/order.hpp"
+
+#include <gmock/gmock.h>
+
+#include <deque>
+#include <thread>
+
+namespace pso::schedule {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr LaneSet every_lane = LaneSet::from_bits(0x3f);
+
+class LanesTest : public testing::Test {
+protected:
+    Job& queue(Lane lane, std::uint32_t family = 0) {
+        Job& job = jobs.emplace_back(static_cast<Family>(family));
+        lanes.assign(job, lane);
+        return job;
+    }
+
+    /// Takes everything, as indices into `jobs`.
+    std::vector<std::size_t> take_all(Family busy = Family::none, LaneSet open = every_lane) {
+        std::vector<std::size_t> order;
+        while (const Job* job =
+                   lanes.take(open, [&](Family family) { return family == busy && busy != Family::none; })) {
+            std::size_t index = 0;
+            while (&jobs[index] != job) {
+                ++index;
+            }
+            order.push_back(index);
+        }
+        return order;
+    }
+
+    std::deque<Job> jobs;
+    Lanes lanes;
+};
+
+TEST_F(LanesTest, ServesBetterLanesFirstAndEachInOrder) {
+    for (const Lane lane : {Lane::low, Lane::normal, Lane::urgent, Lane::normal, Lane::optimize}) {
+        queue(lane);
+    }
+    EXPECT_THAT(take_all(Family::none, {Lane::urgent}), ElementsAre(2));
+    EXPECT_THAT(take_all(), ElementsAre(1, 3, 0, 4));
+    EXPECT_TRUE(lanes.occupied().empty());
+}
+
+TEST_F(LanesTest, RunsAMovedJobOnceAndAWithdrawnOneNever) {
+    queue(Lane::normal);
+    Job& moved = queue(Lane::normal);
+    Job& withdrawn = queue(Lane::normal);
+    for (const Lane lane : {Lane::high, Lane::normal, Lane::high}) {
+        lanes.assign(moved, lane);
+    }
+    lanes.assign(withdrawn, Lane::none);
+    EXPECT_THAT(take_all(), ElementsAre(1, 0));
+}
+
+TEST_F(LanesTest, PassesOverABusyFamilyUntilNothingElseIsLeft) {
+    queue(Lane::normal, 1);
+    queue(Lane::normal, 1);
+    queue(Lane::normal, 2);
+    queue(Lane::low, 3);
+    queue(Lane::urgent, 1);
+    EXPECT_THAT(take_all(Family{1}), ElementsAre(4, 2, 3, 0, 1));
+}
+
+TEST_F(LanesTest, AFamilyThatWasPassedOverGoesFirstOnceItIsFree) {
+    queue(Lane::normal, 1);
+    const Job& second = queue(Lane::normal, 2);
+    queue(Lane::normal, 3);
+    EXPECT_EQ(lanes.take(every_lane, [](Family family) { return family == Family{1}; }), &second);
+    EXPECT_THAT(take_all(), ElementsAre(0, 2));
+}
+
+TEST_F(LanesTest, AJobWithARequestCannotBeWithdrawn) {
+    Intake intake;
+    Job& job = queue(Lane::low);
+    EXPECT_EQ(intake.push(job, Lane::urgent), LaneSet{Lane::urgent});
+    EXPECT_TRUE(intake.push(job, Lane::urgent).empty());
+    lanes.assign(job, Lane::none);
+    EXPECT_EQ(lanes.occupied(), LaneSet{Lane::urgent});
+}
+
+TEST(Intake, KeepsEachProducersOrderAndLosesNothing) {
+    constexpr std::size_t each = 20'000;
+    std::vector<Job> jobs(2 * each);
+    Intake intake;
+    const auto produce = [&](std::size_t first) {
+        for (std::size_t i = first; i < first + each; ++i) {
+            (void)intake.push(jobs[i], Lane::normal);
+        }
+    };
+    std::thread a(produce, 0);
+    std::thread b(produce, each);
+    std::array<std::size_t, 2> next{0, each};
+    while (next[0] + next[1] < 3 * each) {
+        intake.drain([&](const Job& job) {
+            const auto index = static_cast<std::size_t>(&job - jobs.data());
+            EXPECT_EQ(index, next[index / each]++);
+        });
+    }
+    a.join();
+    b.join();
+}
+
+TEST(StartOrder, IsByFirstUseWithUnknownCostsTakenAsTypical) {
+    std::vector<Estimate> jobs{{5, 300}, {1, 0}, {5, 100}, {0, 200}};
+    const std::uint32_t typical = fill_in_costs(jobs);
+    EXPECT_EQ(jobs[1].cost_us, 200);
+    EXPECT_THAT(start_order(jobs, typical, 8), ElementsAre(3, 1, 0, 2));
+}
+
+TEST(StartOrder, StartsALongCompileJustEarlyEnoughToEndWithTheRest) {
+    std::vector<Estimate> jobs(100, {0, 10'000});
+    jobs.back().cost_us = 100'000;
+    // While it runs, the other three workers need 30 more jobs.
+    EXPECT_EQ(start_order(jobs, 10'000, 4)[70], 99);
+    EXPECT_EQ(start_order(jobs, 10'000, 1).back(), 99);
+}
+
+} // namespace
+} // namespace pso::schedule
