@@ -39,9 +39,10 @@ void Budget::survey() {
 
     // A launch's journal comes and goes, so a folder's time is that of its last use. This GPU's earlier drivers go
     // first, since another GPU may still be in use.
-    std::reverse(top.begin(), top.end());
-    std::stable_partition(top.begin(), top.end(),
-                          [&](const FileInfo& entry) { return !same_device(entry.name, folder_.name); });
+    const auto worth = [&](const FileInfo& entry) {
+        return std::pair(!same_device(entry.name, folder_.name), entry.modified);
+    };
+    std::sort(top.begin(), top.end(), [&](const FileInfo& a, const FileInfo& b) { return worth(a) > worth(b); });
     for (const FileInfo& entry : top) {
         if (!entry.is_directory || !is_folder_name(entry.name)) {
             continue;
@@ -49,8 +50,8 @@ void Budget::survey() {
         const std::string path = join(folder_.directory, entry.name);
         std::vector<FileInfo> files = count(path, files_by_age(folder_.storage, path));
         if (entry.name != folder_.name) {
-            std::stable_partition(files.begin(), files.end(),
-                                  [](const FileInfo& file) { return kind_of(file.name) != FileKind::shard; });
+            std::partition(files.begin(), files.end(),
+                           [](const FileInfo& file) { return kind_of(file.name) != FileKind::shard; });
             others_.push_back({path, std::move(files)});
             continue;
         }
@@ -139,13 +140,14 @@ bool Budget::evict(ShardId shard, std::uint64_t coming_back) {
 
 void Budget::enforce(std::span<const ShardId> first) {
     evict_others(limit_);
-    std::vector<ShardId> order;
+    std::set<std::pair<std::int64_t, ShardId>> by_age;
     for (const auto& [shard, file] : shards_) {
+        by_age.emplace(file.modified, shard);
+    }
+    std::vector<ShardId> order(first.begin(), first.end());
+    for (const auto& [modified, shard] : by_age) {
         order.push_back(shard);
     }
-    std::stable_sort(order.begin(), order.end(),
-                     [&](ShardId a, ShardId b) { return shards_[a].modified < shards_[b].modified; });
-    order.insert(order.begin(), first.begin(), first.end());
     for (std::size_t i = 0; i < order.size() && used_ > limit_; ++i) {
         evict(order[i]);
     }

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace pso::store {
+namespace {
+
+std::vector<Entry> merged(std::span<const Entry> a, std::span<const Entry> b) {
+    std::vector<Entry> both(a.size() + b.size());
+    std::merge(a.begin(), a.end(), b.begin(), b.end(), both.begin());
+    return both;
+}
+
+} // namespace
 
 Listed listed_in(std::span<const Entry> entries, const Entry& entry) {
     const auto at = std::lower_bound(entries.begin(), entries.end(), entry);
@@ -31,35 +40,30 @@ bool Listing::add(const Entry& entry) {
         used_[index] = true;
         return is_new;
     }
-    const auto tail = [&] { return added_.begin() + static_cast<std::ptrdiff_t>(sorted_); };
-    if (std::binary_search(added_.begin(), tail(), entry) || std::find(tail(), added_.end(), entry) != added_.end()) {
+    if (std::binary_search(added_.begin(), added_.end(), entry) ||
+        std::find(latest_.begin(), latest_.end(), entry) != latest_.end()) {
         return false;
     }
-    if (added_.size() == added_.capacity()) {
-        added_.reserve(added_.size() + added_.size() / 4 + 8); // Doubling would waste more than the entries take.
-    }
-    added_.push_back(entry);
-    // Searching the tail and merging it away cost about the same when it is the square root of the whole.
-    if (const std::size_t length = added_.size() - sorted_; length * length > 4 * added_.size()) {
-        std::sort(tail(), added_.end());
-        std::inplace_merge(added_.begin(), tail(), added_.end());
-        sorted_ = added_.size();
+    latest_.push_back(entry);
+    // Searching the latest and merging them away cost about the same when they are the square root of the whole.
+    if (latest_.size() * latest_.size() > 4 * added_.size()) {
+        std::sort(latest_.begin(), latest_.end());
+        added_ = merged(added_, latest_);
+        latest_.clear();
     }
     return true;
 }
 
 std::vector<Entry> Listing::entries(bool with_unused) const {
-    std::vector<Entry> merged = added_;
-    const auto at = [&](std::size_t index) { return merged.begin() + static_cast<std::ptrdiff_t>(index); };
-    std::sort(at(sorted_), merged.end());
-    std::inplace_merge(merged.begin(), at(sorted_), merged.end());
+    std::vector<Entry> latest = latest_;
+    std::sort(latest.begin(), latest.end());
+    std::vector<Entry> loaded;
     for (std::size_t i = 0; i < loaded_.size(); ++i) {
         if (with_unused || used_[i]) {
-            merged.push_back(loaded_[i]);
+            loaded.push_back(loaded_[i]);
         }
     }
-    std::inplace_merge(merged.begin(), at(added_.size()), merged.end());
-    return merged;
+    return merged(loaded, merged(added_, latest));
 }
 
 } // namespace pso::store

@@ -39,9 +39,8 @@ private:
 
     std::vector<Entry> loaded_;
     std::vector<bool> used_;
-    /// Sorted up to `sorted_`. The rest, which is short, is in order of arrival.
-    std::vector<Entry> added_;
-    std::size_t sorted_ = 0;
+    std::vector<Entry> added_;  ///< Sorted.
+    std::vector<Entry> latest_; ///< The few that have not been merged into `added_` yet.
     bool has_blob_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include "store/shard.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace pso::store {
 
@@ -43,9 +44,9 @@ void rank(std::vector<StoredBlob>& blobs, const Entry& wanted) {
     const auto says = [&](const StoredBlob& blob, Listed listed) { return listed_in(blob.entries, wanted) == listed; };
     const bool patched = std::any_of(blobs.begin(), blobs.end(), [&](auto& blob) { return says(blob, Listed::yes); });
     const auto merit = [&](const StoredBlob& blob) {
-        return std::pair(!(patched && says(blob, Listed::stale)), live_count(blob.entries));
+        return std::tuple(!(patched && says(blob, Listed::stale)), live_count(blob.entries), !blob.id.shipped);
     };
-    std::stable_sort(blobs.begin(), blobs.end(), [&](const auto& a, const auto& b) { return merit(a) > merit(b); });
+    std::sort(blobs.begin(), blobs.end(), [&](const auto& a, const auto& b) { return merit(a) > merit(b); });
 }
 
 } // namespace

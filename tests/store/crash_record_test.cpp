@@ -2,6 +2,7 @@
 #include "store/crash_record.hpp"
 
 #include "store/rig.hpp"
+#include "store/shard_file.hpp"
 
 namespace pso::store {
 namespace {
@@ -108,12 +109,10 @@ TEST_F(Deaths, ThatTwoProcessesRecordedAreMerged) {
 }
 
 struct Journals : StoreRig {
-    /// Leaves the journal that a death inside this creation would.
-    void die_creating(const Item& wanted) {
-        launch();
-        const Note note{.activity = Activity::create,
-                        .alone = store->standing(wanted) == Standing::suspect,
-                        .subject = wanted.content};
+    void die_creating(const Item& wanted) { die({.activity = Activity::create, .subject = wanted.content}); }
+
+    /// Leaves the journal that a death with this under way would.
+    void die(const Note& note) {
         store.reset();
         Folder place{native_storage(), log, directory, folder_name(identity())};
         Journal journal(place);
@@ -146,6 +145,19 @@ TEST_F(Journals, ASuspectThatSucceedsIsClearedAndLeavesNoTrace) {
     must(store->save());
     store.reset();
     EXPECT_EQ(files_below(directory), files_below(directory, ".psoshard"));
+}
+
+TEST_F(Journals, ThatBlameAShippedBlobLeaveItOutAndLeaveItAlone) {
+    Launcher baker(dir / "shipped");
+    baker.play({item(0)});
+    const Bytes shipped = test::read_file(baker.shard_path());
+    die({.activity = Activity::open_blob, .blob = {.shipped = true, .checksum = parse_shard(shipped).checksum}});
+
+    options.shipped = {baker.directory};
+    EXPECT_EQ(play({item(0)}).hits, 0U);
+    EXPECT_THAT(refusals(), ElementsAre(Refusal::driver_crashed));
+    EXPECT_EQ(play({item(0)}).hits, 1U);
+    EXPECT_EQ(test::read_file(baker.shard_path()), shipped);
 }
 
 TEST_F(Journals, StayAsEvidenceWhileTheVerdictCannotBeWritten) {
