@@ -316,7 +316,7 @@ Outcome inspect_directory(const InspectArguments& arguments, const Context& cont
 
 /// By its magic; failing that by its name, so that damage there gets the right message.
 const FileFormat& format_of(std::string_view path, ByteView bytes) {
-    static constexpr const FileFormat* formats[] = {&list::list_format, &list::pack_format, &report::run_format,
+    static constexpr const FileFormat* formats[] = {&list::list_format, &list::pack_format, &pso::report::run_format,
                                                     &store::shard_format};
     for (const FileFormat* const format : formats) {
         if (as_text(bytes).starts_with(format->magic)) {
@@ -344,7 +344,7 @@ Outcome run_inspect(const InspectArguments& arguments, const Context& context) {
         inspect_list(arguments, context, bytes, outcome);
     } else if (&format == &list::pack_format) {
         inspect_pack(arguments, std::move(bytes), outcome);
-    } else if (&format == &report::run_format) {
+    } else if (&format == &pso::report::run_format) {
         inspect_run(arguments.path, outcome);
     } else {
         inspect_shard(arguments.path, outcome);
