@@ -1,0 +1,295 @@
+#include "vulkan/backend.hpp"
+
+#include "vulkan/chain.hpp"
+#include "vulkan/check.hpp"
+#include "vulkan/create_info.hpp"
+#include "vulkan/driver_cache.hpp"
+#include "vulkan/results.hpp"
+#include "vulkan/spirv.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <cstring>
+
+namespace pso::vulkan {
+namespace {
+
+Result<VkShaderModule> create_module(const Context& context, ByteView code) {
+    if (const Result<> checked = check_module(context, code); !checked) {
+        return checked.error();
+    }
+    std::vector<std::uint32_t> aligned;
+    const void* start = code.data();
+    if (reinterpret_cast<std::uintptr_t>(start) % alignof(std::uint32_t) != 0) {
+        aligned.resize(code.size() / 4);
+        start = std::memcpy(aligned.data(), code.data(), code.size());
+    }
+    const VkShaderModuleCreateInfo info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                        .codeSize = code.size(),
+                                        .pCode = static_cast<const std::uint32_t*>(start)};
+    VkShaderModule created = VK_NULL_HANDLE;
+    if (const VkResult result = context.vk.vkCreateShaderModule(context.device, &info, context.allocator(), &created)) {
+        return call_failed("vkCreateShaderModule", result);
+    }
+    return created;
+}
+
+/// The modules of one creation. Those that nobody prepared are made here, and go with it.
+class Modules {
+public:
+    explicit Modules(const Context& context) : context_(context) {}
+    ~Modules() {
+        for_each(owned_, [this](std::size_t i) {
+            context_.vk.vkDestroyShaderModule(context_.device, handles_[i], context_.allocator());
+        });
+    }
+    Modules(const Modules&) = delete;
+    Modules& operator=(const Modules&) = delete;
+
+    [[nodiscard]] Result<> find(const CreateInfo& info) {
+        const std::vector<ShaderStage>& stages = info.desc.program.stages;
+        assert(stages.size() == info.shaders.size() && stages.size() <= max_stages);
+        for (; count_ < stages.size(); ++count_) {
+            if (const Result<> added = add(stages[count_], info.shaders[count_]); !added) {
+                return with_context(fmt::format("program.stages[{}]", count_), added.error());
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::span<const VkShaderModule> handles() const { return {handles_.data(), count_}; }
+
+private:
+    Result<> add(const ShaderStage& stage, const Input& input) {
+        handles_[count_] = handle<VkShaderModule>(input.native);
+        if (input.native == NativeObject::none) {
+            const Result<VkShaderModule> created = create_module(context_, input.bytes);
+            if (!created) {
+                return created.error();
+            }
+            handles_[count_] = *created;
+            owned_.add(count_);
+        }
+        return input.bytes.empty() ? Result<>() : check_entry(context_, input.bytes, stage);
+    }
+
+    const Context& context_;
+    std::array<VkShaderModule, max_stages> handles_{};
+    std::size_t count_ = 0;
+    Flags<std::size_t> owned_;
+};
+
+bool names_formats(const Targets& targets) {
+    return !targets.colors.empty() || targets.depth != Format::undefined || targets.stencil != Format::undefined;
+}
+
+/// The formats that a description gives beside a pass decided which of its state was kept, so they must be the pass's.
+Result<> match_subpass(const PsoDesc& desc, const Targets& subpass) {
+    const Targets& given = desc.targets;
+    const auto color = [](const Targets& targets, std::size_t i) {
+        return i < targets.colors.size() ? targets.colors[i] : Format::undefined;
+    };
+    const auto depth = [](const Targets& targets) {
+        return targets.depth != Format::undefined ? targets.depth : targets.stencil;
+    };
+    const auto differs = [&given](const std::string& field) {
+        return make_error(Errc::unsupported, "targets.{}: it is not that of subpass {} of the pass", field,
+                          given.subpass);
+    };
+    if (names_formats(given)) {
+        for (std::size_t i = 0; i < max_color_targets; ++i) {
+            if (color(given, i) != color(subpass, i)) {
+                return differs(fmt::format("colors[{}]", i));
+            }
+        }
+        if (depth(given) != depth(subpass)) {
+            return differs("depth");
+        }
+    }
+    const bool fixes_samples =
+        has_attachments(subpass) && !desc.state.dynamic.has(Dynamic::samples) && !desc.state.raster.discard;
+    return fixes_samples && given.samples != subpass.samples ? differs("samples") : Result<>();
+}
+
+} // namespace
+
+Result<std::unique_ptr<Backend>> create_backend(const Config& config) {
+    Result<std::unique_ptr<const Context>> context = Context::open(config);
+    if (!context) {
+        return context.error();
+    }
+    return {std::make_unique<VulkanBackend>(*std::move(context), config.extension_hook)};
+}
+
+Result<std::unique_ptr<DriverCache>> VulkanBackend::open_cache(std::vector<std::byte>&& blob) {
+    const Bytes taken = std::move(blob); // The driver copies it, so it can go on return.
+    return PipelineCache::open(*context_, taken);
+}
+
+Result<NativeObject> VulkanBackend::prepare(AssetKind kind, std::span<const std::byte> bytes) {
+    const auto erased = [](const auto& made) { return made ? Result<NativeObject>(native(*made)) : made.error(); };
+    switch (kind) {
+    case AssetKind::shader: return erased(create_module(*context_, bytes));
+    case AssetKind::layout: return erased(objects_.layout(bytes));
+    case AssetKind::pass: break;
+    }
+    const Result<const PreparedPass*> pass = objects_.pass(bytes);
+    return pass ? Result<NativeObject>(native((*pass)->handle)) : pass.error();
+}
+
+void VulkanBackend::release(AssetKind kind, NativeObject object) {
+    if (kind == AssetKind::shader) {
+        context_->vk.vkDestroyShaderModule(context_->device, handle<VkShaderModule>(object), context_->allocator());
+    }
+}
+
+void VulkanBackend::destroy(Pipeline pipeline) {
+    context_->vk.vkDestroyPipeline(context_->device, vulkan::pipeline(pipeline), context_->allocator());
+}
+
+Result<VkPipelineLayout> VulkanBackend::find_layout(const CreateInfo& info) {
+    if (info.layout.native != NativeObject::none) {
+        return handle<VkPipelineLayout>(info.layout.native);
+    }
+    if (info.layout.bytes.empty()) {
+        return Error{Errc::unsupported, "layout: Vulkan needs a pipeline layout, if only an empty one"};
+    }
+    const Result<VkPipelineLayout> layout = objects_.layout(info.layout.bytes);
+    return layout ? layout : with_context("layout", layout.error());
+}
+
+Result<VulkanBackend::Pass> VulkanBackend::find_pass(const CreateInfo& info) {
+    const Targets& targets = info.desc.targets;
+    if (!targets.pass) {
+        return Pass{};
+    }
+    const auto given = handle<VkRenderPass>(info.pass.native);
+    const PreparedPass* prepared = objects_.find(given);
+    if (given == VK_NULL_HANDLE) {
+        if (info.pass.bytes.empty()) {
+            return Error{Errc::unsupported, "targets.pass: the source gave neither a render pass nor a recipe"};
+        }
+        const Result<const PreparedPass*> made = objects_.pass(info.pass.bytes);
+        if (!made) {
+            return with_context("targets.pass", made.error());
+        }
+        prepared = *made;
+    }
+    if (prepared == nullptr) {
+        return Pass{given};
+    }
+    if (targets.subpass >= prepared->subpasses.size()) {
+        return make_error(Errc::unsupported, "targets.subpass: the pass has no subpass {}", targets.subpass);
+    }
+    return Pass{prepared->handle, &prepared->subpasses[targets.subpass]};
+}
+
+Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPipelineCreateFlags flags) {
+    const PsoDesc& desc = info.desc;
+    const Result<Pass> pass = find_pass(info);
+    if (!pass) {
+        return pass.error();
+    }
+    const Targets* targets = &desc.targets;
+    Targets completed;
+    if (desc.targets.pass && parts.has(Part::output)) {
+        if (pass->subpass != nullptr) {
+            if (const Result<> matched = match_subpass(desc, *pass->subpass); !matched) {
+                return matched.error();
+            }
+            completed = *pass->subpass;
+            completed.pass = desc.targets.pass;
+            completed.samples = desc.targets.samples;
+            targets = &completed;
+        } else if (!names_formats(desc.targets) && !desc.state.raster.discard) {
+            return Error{Errc::unsupported, "targets.colors: give the formats of a native pass's subpass, or one "
+                                            "undefined colour if it has no attachments"};
+        }
+    }
+    if (const Result<> checked = check(*context_, desc, *targets, parts); !checked) {
+        return checked.error();
+    }
+    const bool has_shaders = parts.has(Part::pre_raster) || parts.has(Part::fragment);
+    const Result<VkPipelineLayout> layout = has_shaders ? find_layout(info) : VkPipelineLayout{};
+    if (!layout) {
+        return layout.error();
+    }
+    Modules modules(*context_);
+    if (const Result<> found = modules.find(info); !found) {
+        return found.error();
+    }
+    const StageInfos stages(desc.program, modules.handles());
+    flags |= native_flags(desc.program.flags) | (info.quick ? VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT : 0);
+
+    if (desc.program.kind == PipelineKind::compute) {
+        VkComputePipelineCreateInfo compute{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                            .flags = flags,
+                                            .stage = stages.infos().front(),
+                                            .layout = *layout,
+                                            .basePipelineIndex = -1};
+        return call_hook(info, {.compute = &compute});
+    }
+    GraphicsInfo graphics(*context_, desc, *targets, parts);
+    graphics.info.flags = flags;
+    graphics.info.stageCount = count_of(stages.infos());
+    graphics.info.pStages = stages.infos().empty() ? nullptr : stages.infos().data();
+    graphics.info.layout = *layout;
+    graphics.info.renderPass = pass->handle;
+    VkGraphicsPipelineLibraryCreateInfoEXT library{.sType =
+                                                       VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT};
+    if (parts != whole) {
+        for_each(parts, [&library](Part part) { library.flags |= native_parts[index(part)]; });
+        prepend(graphics.info, library);
+    }
+    return call_hook(info, {.graphics = &graphics.info});
+}
+
+Result<Created> VulkanBackend::call_hook(const CreateInfo& info, NativeInfo native) {
+    if (!has_extension(info.desc)) {
+        return call_driver(native, info.cache, info.label);
+    }
+    if (!hook_) {
+        return make_error(Errc::unsupported, "{}.extension: the backend has no extension hook",
+                          info.desc.program.extension.empty() ? "state" : "program");
+    }
+    return hook_(info.desc, native, [&] { return call_driver(native, info.cache, info.label); });
+}
+
+Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache, std::string_view label) const {
+    const Context& context = *context_;
+    VkPipelineCreationFeedback feedback{};
+    // The first revision of the extension demands one for each stage.
+    std::array<VkPipelineCreationFeedback, max_stages> stage_feedback{};
+    VkPipelineCreationFeedbackCreateInfo feedback_info{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
+        .pPipelineCreationFeedback = &feedback,
+        .pipelineStageCreationFeedbackCount = native.graphics != nullptr ? native.graphics->stageCount : 1,
+        .pPipelineStageCreationFeedbacks = stage_feedback.data()};
+    VkPipeline created = VK_NULL_HANDLE;
+    const auto call = [&](auto function, auto info) {
+        if (context.info.capabilities.hit_feedback) {
+            prepend(info, feedback_info);
+        }
+        const VkPipelineCache handle = cache != nullptr ? static_cast<PipelineCache*>(cache)->handle() : VK_NULL_HANDLE;
+        return function(context.device, handle, 1, &info, context.allocator(), &created);
+    };
+    const VkResult result = native.graphics != nullptr ? call(context.vk.vkCreateGraphicsPipelines, *native.graphics)
+                                                       : call(context.vk.vkCreateComputePipelines, *native.compute);
+    if (result != VK_SUCCESS || created == VK_NULL_HANDLE) {
+        return call_failed(native.graphics != nullptr ? "vkCreateGraphicsPipelines" : "vkCreateComputePipelines",
+                           result);
+    }
+    if (context.set_name != nullptr && !label.empty()) {
+        const std::string name(label);
+        const VkDebugUtilsObjectNameInfoEXT name_info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                                      .objectType = VK_OBJECT_TYPE_PIPELINE,
+                                                      .objectHandle = std::bit_cast<std::uint64_t>(created),
+                                                      .pObjectName = name.c_str()};
+        context.set_name(context.device, &name_info);
+    }
+    const bool known = (feedback.flags & VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT) != 0;
+    const bool hit = (feedback.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT) != 0;
+    return Created{std::bit_cast<Pipeline>(created), known ? (hit ? Hit::yes : Hit::no) : Hit::unknown};
+}
+
+} // namespace pso::vulkan

@@ -1,0 +1,65 @@
+// Reading and building `pNext` chains, and the arrays of create infos.
+#pragma once
+
+#include "base/text.hpp"
+#include "vulkan/registry.hpp"
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace pso::vulkan {
+
+/// The structs behind a `pNext`, for a range-for.
+class Chain {
+public:
+    explicit Chain(const void* first) : at_(static_cast<const VkBaseInStructure*>(first)) {}
+
+    [[nodiscard]] Chain begin() const { return *this; }
+    [[nodiscard]] static Chain end() { return Chain(nullptr); }
+    const VkBaseInStructure& operator*() const { return *at_; }
+    void operator++() { at_ = at_->pNext; }
+    friend bool operator==(Chain, Chain) = default;
+
+private:
+    const VkBaseInStructure* at_;
+};
+
+template <class Struct>
+[[nodiscard]] const Struct& as(const VkBaseInStructure& base) {
+    return *static_cast<const Struct*>(static_cast<const void*>(&base));
+}
+
+template <class Struct>
+[[nodiscard]] const Struct* find_in(const void* chain, VkStructureType type) {
+    for (const VkBaseInStructure& next : Chain(chain)) {
+        if (next.sType == type) {
+            return &as<Struct>(next);
+        }
+    }
+    return nullptr;
+}
+
+/// Puts `next` at the front of the chain of `head`.
+template <class Head, class Next>
+void prepend(Head& head, Next& next) {
+    next.pNext = const_cast<void*>(static_cast<const void*>(head.pNext));
+    head.pNext = &next;
+}
+
+/// A null pointer is an empty array, whatever the count.
+template <class T>
+[[nodiscard]] std::span<const T> array(const T* first, std::uint32_t count) {
+    return {first, first != nullptr ? count : 0};
+}
+
+template <class Container>
+[[nodiscard]] std::uint32_t count_of(const Container& container) {
+    return static_cast<std::uint32_t>(container.size());
+}
+
+[[nodiscard]] inline Error unknown_struct(std::string_view where, const VkBaseInStructure& next) {
+    return make_error(Errc::unsupported, "{}.pNext: {} is not supported", where, structure_name(next.sType));
+}
+
+} // namespace pso::vulkan

@@ -1,0 +1,136 @@
+#pragma once
+
+#include "vulkan/enabled.hpp"
+#include "vulkan/states.hpp"
+
+#include <psocache/vulkan.hpp>
+
+#include <volk.h>
+
+#include <array>
+#include <memory>
+#include <optional>
+
+namespace pso::vulkan {
+
+/// A requirement that was looked up once, with its names kept for the message.
+struct Feature {
+    Feature(const Enabled& enabled, std::string_view any_of) : names(any_of), on(enabled.any(any_of)) {}
+
+    std::string_view names;
+    bool on;
+};
+
+/// What each creation has to ask about.
+struct Features {
+    const Enabled& all;
+    Feature alpha_to_one{all, "alphaToOne"};
+    Feature clip_control{all, "depthClipControl"};
+    Feature conservative{all, "VK_EXT_conservative_rasterization"};
+    Feature depth_bias_clamp{all, "depthBiasClamp"};
+    Feature depth_bounds{all, "depthBounds"};
+    Feature depth_clamp{all, "depthClamp"};
+    Feature depth_clip{all, "depthClipEnable"};
+    Feature depth_unrestricted{all, "VK_EXT_depth_range_unrestricted"};
+    Feature divisor{all, "vertexAttributeInstanceRateDivisor"};
+    Feature divisor_zero{all, "vertexAttributeInstanceRateZeroDivisor"};
+    Feature dual_source{all, "dualSrcBlend"};
+    Feature dynamic_rendering{all, "dynamicRendering"};
+    Feature fill_mode{all, "fillModeNonSolid"};
+    Feature full_subgroups{all, "computeFullSubgroups"};
+    Feature geometry{all, "geometryShader"};
+    Feature independent_blend{all, "independentBlend"};
+    Feature libraries{all, "graphicsPipelineLibrary"};
+    Feature line_state{all, "VK_EXT_line_rasterization VK_KHR_line_rasterization VK_VERSION_1_4"};
+    /// Indexed by `LineMode`.
+    std::array<Feature, 4> line_modes{
+        {{all, ""}, {all, "rectangularLines"}, {all, "bresenhamLines"}, {all, "smoothLines"}}};
+    std::array<Feature, 4> line_stipples{{{all, "stippledRectangularLines"},
+                                          {all, "stippledRectangularLines"},
+                                          {all, "stippledBresenhamLines"},
+                                          {all, "stippledSmoothLines"}}};
+    Feature list_restart{all, "primitiveTopologyListRestart"};
+    Feature logic_op{all, "logicOp"};
+    Feature mesh{all, "meshShader"};
+    Feature multi_viewport{all, "multiViewport"};
+    Feature multiview{all, "multiview"};
+    Feature multiview_geometry{all, "multiviewGeometryShader"};
+    Feature multiview_mesh{all, "multiviewMeshShader"};
+    Feature multiview_tessellation{all, "multiviewTessellationShader"};
+    Feature patch_restart{all, "primitiveTopologyPatchListRestart"};
+    Feature provoking_last{all, "provokingVertexLast"};
+    Feature rate_attachment{all, "attachmentFragmentShadingRate"};
+    Feature rate_pipeline{all, "pipelineFragmentShadingRate"};
+    Feature rate_primitive{all, "primitiveFragmentShadingRate"};
+    Feature sample_shading{all, "sampleRateShading"};
+    Feature streams{all, "geometryStreams"};
+    Feature subgroup_size{all, "subgroupSizeControl"};
+    Feature task{all, "taskShader"};
+    Feature tessellation{all, "tessellationShader"};
+    Feature wide_lines{all, "wideLines"};
+};
+
+/// Members whose extension is not enabled stay zero.
+struct Properties {
+    VkPhysicalDeviceProperties core{};
+    VkPhysicalDeviceIDProperties id{};
+    VkPhysicalDeviceDriverProperties driver{};
+    VkPhysicalDeviceSubgroupProperties subgroup{};
+    VkPhysicalDeviceMultiviewProperties multiview{};
+    VkPhysicalDeviceFloatControlsProperties floats{};
+    VkPhysicalDeviceDescriptorIndexingProperties indexing{};
+    VkPhysicalDevicePushDescriptorPropertiesKHR push{};
+    VkPhysicalDeviceSubgroupSizeControlProperties subgroup_size{};
+    VkPhysicalDeviceConservativeRasterizationPropertiesEXT conservative{};
+    VkPhysicalDeviceTransformFeedbackPropertiesEXT streams{};
+    VkPhysicalDeviceFragmentShadingRatePropertiesKHR rate{};
+    VkPhysicalDeviceGraphicsPipelineLibraryPropertiesEXT libraries{};
+    VkPhysicalDeviceMeshShaderPropertiesEXT mesh{};
+    /// The struct of either divisor extension: the later one adds the last member.
+    struct {
+        VkStructureType sType;
+        void* pNext;
+        std::uint32_t maxVertexAttribDivisor;
+        VkBool32 supportsNonZeroFirstInstance;
+    } divisor{};
+};
+
+/// The engine's device and all that is known about it. It never changes once opened, so any thread may read it.
+class Context {
+public:
+    [[nodiscard]] static Result<std::unique_ptr<const Context>> open(const Config& config);
+
+    Context(const Config& config, Enabled names);
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    [[nodiscard]] const VkAllocationCallbacks* allocator() const { return allocator_ ? &*allocator_ : nullptr; }
+    [[nodiscard]] const VkPhysicalDeviceLimits& limits() const { return properties.core.limits; }
+    /// All zero for a format that the device does not know.
+    [[nodiscard]] const VkFormatProperties& format(Format format) const;
+
+    VkDevice device;
+    Enabled enabled;
+    Features features{enabled};
+    Properties properties;
+    DynamicSet dynamic_states;
+    Flags<ProgramFlag> program_flags;
+    DeviceInfo info;
+
+    /// Only the functions that the backend calls are filled in, under their core names.
+    VolkDeviceTable vk{};
+    PFN_vkSetDebugUtilsObjectNameEXT set_name = nullptr;
+
+private:
+    void query_properties(const Config& config);
+    void query_formats(const Config& config);
+    void load_functions(const Config& config);
+    void find_capabilities();
+
+    std::optional<VkAllocationCallbacks> allocator_;
+    /// Every format up to the last that can be a target or an attribute, by value.
+    std::array<VkFormatProperties, index(Format::d32_float_s8_uint) + 1> core_formats_{};
+    std::vector<std::pair<Format, VkFormatProperties>> extension_formats_;
+};
+
+} // namespace pso::vulkan

@@ -1,0 +1,349 @@
+// Whether a device can make the object of a recipe.
+#include "base/text.hpp"
+#include "key/names.hpp"
+#include "vulkan/objects.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace pso::vulkan {
+namespace {
+
+/// A flag bit or an enumerator, and any one of the names that allow it.
+struct Allowed {
+    std::uint32_t value;
+    std::string_view needs;
+};
+
+constexpr std::string_view push_descriptors = "VK_KHR_push_descriptor pushDescriptor";
+constexpr std::string_view descriptor_indexing = "VK_VERSION_1_2 VK_EXT_descriptor_indexing";
+
+constexpr Allowed layout_flags[] = {{VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT, ""}};
+constexpr Allowed set_flags[] = {
+    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, push_descriptors},
+    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT, descriptor_indexing},
+    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, "descriptorBuffer"},
+    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_EMBEDDED_IMMUTABLE_SAMPLERS_BIT_EXT, "descriptorBuffer"},
+};
+constexpr Allowed binding_flags[] = {
+    {VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT, descriptor_indexing},
+    {VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT, "descriptorBindingUpdateUnusedWhilePending"},
+    {VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT, "descriptorBindingPartiallyBound"},
+    {VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT, "descriptorBindingVariableDescriptorCount"},
+};
+constexpr Allowed sampler_flags[] = {
+    {VK_SAMPLER_CREATE_SUBSAMPLED_BIT_EXT, "fragmentDensityMap"},
+    {VK_SAMPLER_CREATE_SUBSAMPLED_COARSE_RECONSTRUCTION_BIT_EXT, "fragmentDensityMap"},
+    {VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT, "nonSeamlessCubeMap"},
+};
+constexpr Allowed filters[] = {{VK_FILTER_CUBIC_EXT, "VK_EXT_filter_cubic VK_IMG_filter_cubic"}};
+constexpr Allowed address_modes[] = {
+    {VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE, "samplerMirrorClampToEdge VK_KHR_sampler_mirror_clamp_to_edge"}};
+constexpr Allowed border_colors[] = {{VK_BORDER_COLOR_FLOAT_CUSTOM_EXT, "customBorderColors"},
+                                     {VK_BORDER_COLOR_INT_CUSTOM_EXT, "customBorderColors"}};
+constexpr Allowed reductions[] = {
+    {VK_SAMPLER_REDUCTION_MODE_MIN, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
+    {VK_SAMPLER_REDUCTION_MODE_MAX, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
+};
+constexpr Allowed descriptor_types[] = {
+    {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, "inlineUniformBlock"},
+    {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, "accelerationStructure"},
+    {VK_DESCRIPTOR_TYPE_MUTABLE_EXT, "mutableDescriptorType"},
+};
+constexpr Allowed updatable_types[] = {
+    {VK_DESCRIPTOR_TYPE_SAMPLER, "descriptorBindingSampledImageUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, "descriptorBindingSampledImageUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, "descriptorBindingSampledImageUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, "descriptorBindingStorageImageUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, "descriptorBindingUniformTexelBufferUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, "descriptorBindingStorageTexelBufferUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, "descriptorBindingUniformBufferUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, "descriptorBindingStorageBufferUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, "descriptorBindingInlineUniformBlockUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, "descriptorBindingAccelerationStructureUpdateAfterBind"},
+    {VK_DESCRIPTOR_TYPE_MUTABLE_EXT, ""},
+};
+constexpr Allowed pass_flags[] = {{VK_RENDER_PASS_CREATE_TRANSFORM_BIT_QCOM, "VK_QCOM_render_pass_transform"}};
+constexpr Allowed subpass_flags[] = {
+    {VK_SUBPASS_DESCRIPTION_PER_VIEW_ATTRIBUTES_BIT_NVX, "VK_NVX_multiview_per_view_attributes"},
+    {VK_SUBPASS_DESCRIPTION_PER_VIEW_POSITION_X_ONLY_BIT_NVX, "VK_NVX_multiview_per_view_attributes"},
+    {VK_SUBPASS_DESCRIPTION_FRAGMENT_REGION_BIT_QCOM, "VK_QCOM_render_pass_shader_resolve VK_EXT_custom_resolve"},
+    {VK_SUBPASS_DESCRIPTION_SHADER_RESOLVE_BIT_QCOM, "VK_QCOM_render_pass_shader_resolve VK_EXT_custom_resolve"},
+    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_BIT_EXT,
+     "rasterizationOrderColorAttachmentAccess"},
+    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_BIT_EXT,
+     "rasterizationOrderDepthAttachmentAccess"},
+    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_BIT_EXT,
+     "rasterizationOrderStencilAttachmentAccess"},
+    {VK_SUBPASS_DESCRIPTION_ENABLE_LEGACY_DITHERING_BIT_EXT, "VK_EXT_legacy_dithering"},
+};
+
+/// A limit on the descriptors of some types that one stage sees, without and with update-after-bind sets.
+struct StageLimit {
+    const char* what;
+    Flags<VkDescriptorType> types;
+    std::uint32_t VkPhysicalDeviceLimits::* plain;
+    std::uint32_t VkPhysicalDeviceDescriptorIndexingProperties::* updatable;
+};
+
+using Limits = VkPhysicalDeviceLimits;
+using IndexingLimits = VkPhysicalDeviceDescriptorIndexingProperties;
+constexpr StageLimit stage_limits[] = {
+    {"samplers",
+     {VK_DESCRIPTOR_TYPE_SAMPLER, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER},
+     &Limits::maxPerStageDescriptorSamplers,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindSamplers},
+    {"sampled images",
+     {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+      VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER},
+     &Limits::maxPerStageDescriptorSampledImages,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindSampledImages},
+    {"storage images",
+     {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER},
+     &Limits::maxPerStageDescriptorStorageImages,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindStorageImages},
+    {"uniform buffers",
+     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC},
+     &Limits::maxPerStageDescriptorUniformBuffers,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindUniformBuffers},
+    {"storage buffers",
+     {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC},
+     &Limits::maxPerStageDescriptorStorageBuffers,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindStorageBuffers},
+    {"input attachments",
+     {VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT},
+     &Limits::maxPerStageDescriptorInputAttachments,
+     &IndexingLimits::maxPerStageDescriptorUpdateAfterBindInputAttachments},
+};
+
+/// The descriptors of these core types in the bindings that `counts` picks.
+std::uint64_t count_descriptors(const LayoutRecipe& layout, Flags<VkDescriptorType> types, const auto& counts) {
+    std::uint64_t total = 0;
+    for (const SetRecipe& set : layout.sets) {
+        for (const BindingRecipe& binding : set.bindings) {
+            const bool counted =
+                binding.type <= VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT && types.has(binding.type) && counts(set, binding);
+            total += counted ? binding.count : 0;
+        }
+    }
+    return total;
+}
+
+bool is_updatable(const SetRecipe& set) {
+    return (set.flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT) != 0;
+}
+
+/// Keeps the first refusal.
+class RecipeChecker {
+public:
+    explicit RecipeChecker(const Context& context) : context_(context), limits_(context.limits()) {}
+
+    [[nodiscard]] Result<> run(const LayoutRecipe& layout) {
+        bits("the layout's flags", layout.flags, layout_flags);
+        at_most("descriptor sets", layout.sets.size(), limits_.maxBoundDescriptorSets);
+        for (const VkPushConstantRange& range : layout.push_constants) {
+            at_most("bytes of push constants", std::uint64_t{range.offset} + range.size, limits_.maxPushConstantsSize);
+        }
+        for (std::size_t i = 0; i < layout.sets.size(); ++i) {
+            check_set(fmt::format("set {}", i), layout.sets[i]);
+        }
+        check_counts(layout);
+        return result_;
+    }
+
+    [[nodiscard]] Result<> run(const PassRecipe& pass) {
+        need("a version 2 render pass", pass.version == 2, "VK_VERSION_1_2 VK_KHR_create_renderpass2");
+        need("a fragment density map", pass.density_map.has_value(), "VK_EXT_fragment_density_map");
+        bits("the pass's flags", pass.flags, pass_flags);
+        for (const AttachmentRecipe& attachment : pass.attachments) {
+            need("an attachment's stencil layout", attachment.stencil_layouts.has_value(),
+                 "separateDepthStencilLayouts");
+        }
+        for (const DependencyRecipe& one : pass.dependencies) {
+            const VkPipelineStageFlags stages = one.dependency.srcStageMask | one.dependency.dstStageMask;
+            constexpr VkPipelineStageFlags tessellation = VK_PIPELINE_STAGE_TESSELLATION_CONTROL_SHADER_BIT |
+                                                          VK_PIPELINE_STAGE_TESSELLATION_EVALUATION_SHADER_BIT;
+            need("a dependency's barrier", one.barrier.has_value(), "synchronization2");
+            need("a dependency's stages", (stages & VK_PIPELINE_STAGE_GEOMETRY_SHADER_BIT) != 0, "geometryShader");
+            need("a dependency's stages", (stages & tessellation) != 0, "tessellationShader");
+        }
+        for (std::size_t i = 0; i < pass.subpasses.size(); ++i) {
+            check_subpass(fmt::format("subpass {}", i), pass, pass.subpasses[i]);
+        }
+        return result_;
+    }
+
+private:
+    void check_set(const std::string& name, const SetRecipe& set) {
+        bits(name + "'s flags", set.flags, set_flags);
+        std::uint64_t descriptors = 0;
+        for (const BindingRecipe& binding : set.bindings) {
+            const std::string field = fmt::format("{}, binding {}", name, binding.binding);
+            descriptors += binding.count;
+            choice(field + "'s type", binding.type, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1, descriptor_types);
+            bits(field + "'s flags", binding.flags, binding_flags);
+            if ((binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0) {
+                choice(field + "'s update after bind", binding.type, 0, updatable_types);
+            }
+            for (const VkDescriptorType type : binding.mutable_types) {
+                choice(field + "'s mutable type", type, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1, descriptor_types);
+            }
+            for (const SamplerRecipe& sampler : binding.samplers) {
+                check_sampler(field + "'s sampler", sampler);
+            }
+        }
+        if ((set.flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR) != 0) {
+            at_most("push descriptors", descriptors, context_.properties.push.maxPushDescriptors);
+        }
+    }
+
+    void check_sampler(const std::string& field, const SamplerRecipe& sampler) {
+        const VkSamplerCreateInfo& info = sampler.info;
+        bits(field, info.flags, sampler_flags);
+        for (const VkFilter filter : {info.magFilter, info.minFilter}) {
+            choice(field, filter, VK_FILTER_LINEAR + 1, filters);
+        }
+        for (const VkSamplerAddressMode mode : {info.addressModeU, info.addressModeV, info.addressModeW}) {
+            choice(field, mode, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER + 1, address_modes);
+        }
+        choice(field, info.mipmapMode, VK_SAMPLER_MIPMAP_MODE_LINEAR + 1, {});
+        choice(field, info.compareOp, VK_COMPARE_OP_ALWAYS + 1, {});
+        choice(field, info.borderColor, VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1, border_colors);
+        choice(field, sampler.reduction, 1, reductions);
+        need(field, info.anisotropyEnable != VK_FALSE, "samplerAnisotropy");
+        need(field, sampler.border.has_value(), "customBorderColors");
+        if (info.maxAnisotropy > limits_.maxSamplerAnisotropy ||
+            std::abs(info.mipLodBias) > limits_.maxSamplerLodBias) {
+            keep(make_error(Errc::unsupported, "{}: its anisotropy or LOD bias is past the device's limit", field));
+        }
+    }
+
+    void check_counts(const LayoutRecipe& layout) {
+        const bool updatable = std::any_of(layout.sets.begin(), layout.sets.end(), is_updatable);
+        VkShaderStageFlags stages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
+        stages |= context_.features.mesh.on ? VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT : 0;
+        for (const StageLimit& limit : stage_limits) {
+            const std::string what = fmt::format("{} in one stage", limit.what);
+            for (const VkShaderStageFlagBits stage : native_stages) {
+                const auto visible = [&](const SetRecipe& /*set*/, const BindingRecipe& binding) {
+                    return (binding.stages & stage & stages) != 0;
+                };
+                const auto plain = [&](const SetRecipe& set, const BindingRecipe& binding) {
+                    return visible(set, binding) && !is_updatable(set);
+                };
+                at_most(what, count_descriptors(layout, limit.types, plain), limits_.*limit.plain);
+                if (updatable) {
+                    at_most(what, count_descriptors(layout, limit.types, visible),
+                            context_.properties.indexing.*limit.updatable);
+                }
+            }
+        }
+        const auto plain = [](const SetRecipe& set, const BindingRecipe& /*binding*/) { return !is_updatable(set); };
+        at_most("dynamic uniform buffers",
+                count_descriptors(layout, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC}, plain),
+                limits_.maxDescriptorSetUniformBuffersDynamic);
+        at_most("dynamic storage buffers",
+                count_descriptors(layout, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC}, plain),
+                limits_.maxDescriptorSetStorageBuffersDynamic);
+    }
+
+    void check_subpass(const std::string& name, const PassRecipe& pass, const SubpassRecipe& subpass) {
+        bits(name + "'s flags", subpass.flags, subpass_flags);
+        at_most("colour attachments", subpass.colors.size(),
+                std::min<std::uint32_t>(limits_.maxColorAttachments, max_color_targets));
+        need(name + "'s view mask", subpass.view_mask != 0, "multiview");
+        at_most("views", static_cast<std::uint32_t>(std::bit_width(subpass.view_mask)),
+                context_.properties.multiview.maxMultiviewViewCount);
+        const auto use = [&](const Reference& reference, VkFormatFeatureFlags features, VkSampleCountFlags samples) {
+            need(name + "'s stencil layout", reference.stencil_layout.has_value(), "separateDepthStencilLayouts");
+            if (reference.used()) {
+                check_attachment(reference.attachment, pass.attachments[reference.attachment].description, features,
+                                 samples);
+            }
+        };
+        constexpr VkFormatFeatureFlags color = VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT;
+        constexpr VkFormatFeatureFlags depth = VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT;
+        for (const Reference& reference : subpass.inputs) {
+            use(reference, color | depth, limits_.framebufferColorSampleCounts | limits_.framebufferDepthSampleCounts);
+        }
+        for (const Reference& reference : subpass.colors) {
+            use(reference, color, limits_.framebufferColorSampleCounts);
+        }
+        for (const Reference& reference : subpass.resolves) {
+            use(reference, color, VK_SAMPLE_COUNT_1_BIT);
+        }
+        use(subpass.depth.value_or(Reference{}), depth, limits_.framebufferDepthSampleCounts);
+        if (subpass.depth_resolve) {
+            need(name + "'s depth resolve", true, "VK_VERSION_1_2 VK_KHR_depth_stencil_resolve");
+            use(subpass.depth_resolve->target, depth, VK_SAMPLE_COUNT_1_BIT);
+        }
+        if (subpass.shading_rate) {
+            need(name + "'s shading rate attachment", true, "attachmentFragmentShadingRate");
+            use(subpass.shading_rate->source, VK_FORMAT_FEATURE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
+                VK_SAMPLE_COUNT_1_BIT);
+        }
+    }
+
+    void check_attachment(std::uint32_t position, const VkAttachmentDescription& attachment,
+                          VkFormatFeatureFlags features, VkSampleCountFlags samples) {
+        const auto format = static_cast<Format>(attachment.format);
+        const VkFormatProperties& support = context_.format(format);
+        if (((support.optimalTilingFeatures | support.linearTilingFeatures) & features) == 0 ||
+            (attachment.samples & samples) == 0) {
+            keep(make_error(Errc::unsupported, "attachment {}: the device cannot use {} with {} samples there",
+                            position, key::name_of(format), static_cast<std::uint32_t>(attachment.samples)));
+        }
+    }
+
+    /// Values below `always` need nothing.
+    void choice(const std::string& field, std::uint32_t value, std::uint32_t always, std::span<const Allowed> others) {
+        const auto known =
+            std::find_if(others.begin(), others.end(), [value](const Allowed& one) { return one.value == value; });
+        if (known != others.end()) {
+            need(field, true, known->needs);
+        } else if (value >= always) {
+            keep(make_error(Errc::unsupported, "{}: the value {} is not supported", field, value));
+        }
+    }
+
+    void bits(const std::string& field, std::uint32_t flags, std::span<const Allowed> allowed) {
+        for (; flags != 0; flags &= flags - 1) {
+            choice(field, 1U << std::countr_zero(flags), 0, allowed);
+        }
+    }
+
+    void need(std::string_view field, bool used, std::string_view names) {
+        if (used && !context_.enabled.any(names)) {
+            keep(not_enabled(field, names));
+        }
+    }
+
+    void at_most(std::string_view what, std::uint64_t count, std::uint32_t limit) {
+        if (count > limit) {
+            keep(make_error(Errc::unsupported, "{} {} are past the device's limit of {}", count, what, limit));
+        }
+    }
+
+    void keep(Error error) {
+        if (result_) {
+            result_ = std::move(error);
+        }
+    }
+
+    const Context& context_;
+    const VkPhysicalDeviceLimits& limits_;
+    Result<> result_;
+};
+
+} // namespace
+
+Result<> check_layout(const Context& context, const LayoutRecipe& layout) {
+    return RecipeChecker(context).run(layout);
+}
+
+Result<> check_pass(const Context& context, const PassRecipe& pass) {
+    return RecipeChecker(context).run(pass);
+}
+
+} // namespace pso::vulkan

@@ -1,0 +1,105 @@
+// How the description's dynamic states, flags and stages map to Vulkan's, and what each needs.
+#pragma once
+
+#include <psocache/backend.hpp>
+
+#include <vulkan/vulkan_core.h>
+
+#include <array>
+#include <bit>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace pso::vulkan {
+
+using Parts = Flags<Part>;
+inline constexpr Parts whole{Part::vertex_input, Part::pre_raster, Part::fragment, Part::output};
+
+struct DynamicRow {
+    Dynamic state;
+    VkDynamicState native;
+    Parts parts;            ///< The parts whose state it is.
+    std::string_view needs; ///< Any one of them.
+    /// What else must be enabled for `set_state` to set it; no value if it never does.
+    std::optional<std::string_view> folds{};
+};
+
+struct FlagRow {
+    ProgramFlag flag;
+    VkPipelineCreateFlags native;
+    std::string_view needs;
+    bool graphics = true;
+    bool compute = true;
+};
+
+/// Indexed by `Dynamic`.
+[[nodiscard]] std::span<const DynamicRow> dynamic_rows();
+/// Indexed by `ProgramFlag`.
+[[nodiscard]] std::span<const FlagRow> flag_rows();
+
+[[nodiscard]] DynamicSet dynamic_states_of(Part part);
+[[nodiscard]] VkPipelineCreateFlags native_flags(Flags<ProgramFlag> flags);
+
+/// Indexed by `Stage`.
+inline constexpr std::array native_stages{
+    VK_SHADER_STAGE_VERTEX_BIT,
+    VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+    VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+    VK_SHADER_STAGE_GEOMETRY_BIT,
+    VK_SHADER_STAGE_FRAGMENT_BIT,
+    VK_SHADER_STAGE_COMPUTE_BIT,
+    VK_SHADER_STAGE_TASK_BIT_EXT,
+    VK_SHADER_STAGE_MESH_BIT_EXT,
+};
+
+[[nodiscard]] constexpr VkShaderStageFlagBits native_stage(Stage stage) {
+    return native_stages[static_cast<std::size_t>(stage)];
+}
+
+/// Indexed by `Part`.
+inline constexpr std::array<VkGraphicsPipelineLibraryFlagsEXT, 4> native_parts{
+    VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT,
+    VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT,
+    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT,
+    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT,
+};
+
+/// The description's other enumerators have Vulkan's values.
+template <class Native, class Enum>
+[[nodiscard]] constexpr Native to(Enum value) {
+    return static_cast<Native>(value);
+}
+
+[[nodiscard]] inline Flags<Stage> stages_of(const Program& program) {
+    Flags<Stage> stages;
+    for (const ShaderStage& stage : program.stages) {
+        stages.add(stage.stage);
+    }
+    return stages;
+}
+
+[[nodiscard]] inline bool has_extension(const PsoDesc& desc) {
+    return !desc.program.extension.empty() || !desc.state.extension.empty();
+}
+
+/// Whether clipping can differ from what Vulkan does unasked, which is to clip unless it clamps.
+[[nodiscard]] inline bool needs_depth_clip_state(const RenderState& state) {
+    const Raster& raster = state.raster;
+    return raster.depth_clip != DepthClip::unless_clamped &&
+           (state.dynamic.has(Dynamic::depth_clamp) || (raster.depth_clip == DepthClip::on) == raster.depth_clamp);
+}
+
+template <class Enum, class Visit>
+void for_each(Flags<Enum> flags, const Visit& visit) {
+    for (std::uint64_t bits = flags.bits(); bits != 0; bits &= bits - 1) {
+        visit(static_cast<Enum>(std::countr_zero(bits)));
+    }
+}
+
+template <class Enum>
+[[nodiscard]] constexpr std::size_t index(Enum value) {
+    return static_cast<std::size_t>(value);
+}
+
+} // namespace pso::vulkan
