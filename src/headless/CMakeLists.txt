@@ -1,0 +1,12 @@
+if(NOT TARGET psocache::vulkan)
+    return()
+endif()
+include(glsl.cmake)
+
+add_library(psocache_headless STATIC)
+psocache_add_sources(psocache_headless .)
+psocache_configure(psocache_headless)
+set_source_files_properties(volk.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(psocache_headless PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(psocache_headless PUBLIC VK_NO_PROTOTYPES)
+target_link_libraries(psocache_headless PUBLIC psocache::vulkan volk::volk_headers PRIVATE spdlog::spdlog ${CMAKE_DL_LIBS})
