@@ -1,0 +1,19 @@
+if(NOT TARGET psocache_headless OR WIN32)
+    return()
+endif()
+
+add_library(psocache_vulkan_drivers STATIC support/drivers.cpp)
+psocache_configure(psocache_vulkan_drivers)
+target_include_directories(psocache_vulkan_drivers PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+
+add_library(psocache_vulkan_rig STATIC support/rig.cpp support/canvas.cpp)
+psocache_configure(psocache_vulkan_rig)
+target_link_libraries(psocache_vulkan_rig PUBLIC psocache_test_support psocache_headless psocache_vulkan_drivers)
+target_precompile_headers(psocache_vulkan_rig REUSE_FROM psocache_test_support)
+psocache_embed_glsl(psocache_vulkan_rig
+    shaders/plain.vert shaders/plain.frag shaders/plain.tesc shaders/plain.tese shaders/plain.geom shaders/plain.comp)
+psocache_embed_glsl(psocache_vulkan_rig shaders/plain.task shaders/plain.mesh TARGET_ENV vulkan1.2)
+psocache_embed_glsl(psocache_vulkan_rig shaders/plain.frag NAME edited_frag DEFINES EDITED)
+psocache_embed_glsl(psocache_vulkan_rig shaders/plain.comp NAME doubles_comp DEFINES DOUBLES)
+
+psocache_add_test(vulkan LABEL vulkan LIBRARIES psocache_vulkan_rig psocache_conformance)
