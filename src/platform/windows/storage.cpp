@@ -13,6 +13,14 @@ namespace {
 /// The most that one call reads or writes: the count is 32 bits, and network drives refuse far less than that.
 constexpr std::size_t largest_transfer = std::size_t{16} << 20;
 
+/// A removed file keeps its name until its last handle closes, and Win32 reports that as a lack of permission.
+/// Only the status that the failed call left behind tells them apart.
+bool delete_was_pending() {
+    constexpr ULONG status_delete_pending = 0xc0000056;
+    auto* const last_status = find_function<ULONG WINAPI()>(L"ntdll.dll", "RtlGetLastNtStatus");
+    return last_status != nullptr && last_status() == status_delete_pending;
+}
+
 /// Opens the file without standing in the way of anyone who reads, replaces or removes it.
 Result<UniqueHandle> open_file(std::string_view path, DWORD access, DWORD disposition, std::string_view action) {
     const Result<std::wstring> wide = long_path(path);
@@ -23,7 +31,8 @@ Result<UniqueHandle> open_file(std::string_view path, DWORD access, DWORD dispos
     const DWORD code = retry_while_shared([&] {
         file = CreateFileW(wide->c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
                            disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
-        return outcome(file != INVALID_HANDLE_VALUE);
+        const DWORD result = outcome(file != INVALID_HANDLE_VALUE);
+        return result == ERROR_ACCESS_DENIED && delete_was_pending() ? ERROR_SHARING_VIOLATION : result;
     });
     if (code != ERROR_SUCCESS) {
         return system_error(code, action, path);
@@ -88,9 +97,10 @@ public:
         const DWORD code =
             outcome(LockFileEx(file_.get(), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &range));
         // The last holder may have removed the file after we opened it, and a lock on that one excludes nobody.
-        FILE_STANDARD_INFO info{};
+        FILE_STANDARD_INFO info{.NumberOfLinks = 1};
         GetFileInformationByHandleEx(file_.get(), FileStandardInfo, &info, sizeof(info));
-        return code == ERROR_SUCCESS && info.DeletePending != FALSE ? ERROR_DELETE_PENDING : code;
+        const bool removed = info.DeletePending != FALSE || info.NumberOfLinks == 0;
+        return code == ERROR_SUCCESS && removed ? ERROR_DELETE_PENDING : code;
     }
 
     /// Maps the first `size` bytes. A shorter file grows.

@@ -1,0 +1,13 @@
+psocache_add_library(d3d12)
+psocache_add_sources(psocache_d3d12 .)
+target_link_libraries(psocache_d3d12 PUBLIC psocache::core PRIVATE dxgi)
+if(MINGW)
+    if(NOT TARGET Microsoft::DirectX-Headers)
+        find_package(directx-headers CONFIG REQUIRED)
+    endif()
+    target_link_libraries(psocache_d3d12 PRIVATE "$<BUILD_INTERFACE:Microsoft::DirectX-Headers>")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(../headless/d3d12 headless)
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <psocache/render_state.hpp>
+
+#include <optional>
+
+namespace pso::d3d12 {
+
+/// D3D12 has one compare mask, write mask and reference for both faces. This is the value of one of those that serves
+/// both, or nothing if each face needs its own.
+[[nodiscard]] inline std::optional<std::uint8_t> for_both_faces(const RenderState& state,
+                                                                std::uint8_t StencilFace::* member) {
+    const auto matters = [member](const StencilFace& face) {
+        const auto ops_that_are = [&](StencilOp op) {
+            return int{face.fail == op} + int{face.pass == op} + int{face.depth_fail == op};
+        };
+        if (member == &StencilFace::write_mask) {
+            return ops_that_are(StencilOp::keep) < 3;
+        }
+        const bool compares = face.compare != Compare::always && face.compare != Compare::never;
+        return compares || (member == &StencilFace::reference && ops_that_are(StencilOp::replace) > 0);
+    };
+    const StencilFace& front = state.depth_stencil.front;
+    const StencilFace& back = state.depth_stencil.back;
+    if (front.*member == back.*member || state.raster.cull == Cull::back || !matters(back)) {
+        return front.*member;
+    }
+    return matters(front) ? std::nullopt : std::optional(back.*member);
+}
+
+} // namespace pso::d3d12
