@@ -185,16 +185,19 @@ std::vector<std::string> Gpu::take_messages() {
     return texts;
 }
 
-Result<Canvas> Canvas::create(Gpu& gpu, std::uint32_t size) {
-    Canvas canvas(gpu, size);
+Result<Canvas> Canvas::create(Gpu& gpu, const CanvasOptions& options) {
+    Canvas canvas(gpu, options);
+    const std::uint32_t size = options.size;
     ID3D12Device& device = *gpu.device();
     const auto color = [&] {
-        return create_target(device, size, {.Format = DXGI_FORMAT_R8G8B8A8_UNORM},
+        const auto [red, green, blue, alpha] = options.background;
+        return create_target(device, size, {.Format = DXGI_FORMAT_R8G8B8A8_UNORM, .Color = {red, green, blue, alpha}},
                              D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET, D3D12_RESOURCE_STATE_RENDER_TARGET,
                              canvas.color_);
     };
     const auto depth = [&] {
-        return create_target(device, size, {.Format = DXGI_FORMAT_D32_FLOAT_S8X24_UINT, .DepthStencil = {1, 0}},
+        return create_target(device, size,
+                             {.Format = DXGI_FORMAT_D32_FLOAT_S8X24_UINT, .DepthStencil = {1, options.stencil}},
                              D3D12_RESOURCE_FLAG_ALLOW_DEPTH_STENCIL, D3D12_RESOURCE_STATE_DEPTH_WRITE, canvas.depth_);
     };
     const auto readback = [&] {
@@ -240,9 +243,9 @@ Result<Bytes> Canvas::draw(Recorder record) {
 void Canvas::begin(ID3D12GraphicsCommandList& list) const {
     const D3D12_CPU_DESCRIPTOR_HANDLE color = view_in(color_view_);
     const D3D12_CPU_DESCRIPTOR_HANDLE depth = view_in(depth_view_);
-    const float black[4]{};
-    list.ClearRenderTargetView(color, black, 0, nullptr);
-    list.ClearDepthStencilView(depth, D3D12_CLEAR_FLAG_DEPTH | D3D12_CLEAR_FLAG_STENCIL, 1, 0, 0, nullptr);
+    list.ClearRenderTargetView(color, options_.background.data(), 0, nullptr);
+    list.ClearDepthStencilView(depth, D3D12_CLEAR_FLAG_DEPTH | D3D12_CLEAR_FLAG_STENCIL, 1, options_.stencil, 0,
+                               nullptr);
     list.OMSetRenderTargets(1, &color, FALSE, &depth);
 
     const D3D12_VIEWPORT viewport{0, 0, static_cast<float>(size_), static_cast<float>(size_), 0, 1};

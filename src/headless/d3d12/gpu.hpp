@@ -49,22 +49,29 @@ private:
     std::uint64_t submitted_ = 0;
 };
 
+struct CanvasOptions {
+    std::uint32_t size = 1;
+    // What each drawing starts from, with a depth of 1.
+    std::array<float, 4> background{};
+    std::uint8_t stencil = 0;
+};
+
 /// A square colour target with depth and stencil. It must not outlive its Gpu.
 class Canvas {
 public:
-    [[nodiscard]] static Result<Canvas> create(Gpu& gpu, std::uint32_t size);
+    [[nodiscard]] static Result<Canvas> create(Gpu& gpu, const CanvasOptions& options = {});
 
     [[nodiscard]] static Targets targets() {
         return {
             .colors = {Format::rgba8_unorm}, .depth = Format::d32_float_s8_uint, .stencil = Format::d32_float_s8_uint};
     }
 
-    /// Binds the targets, cleared to transparent black, depth 1 and stencil 0, with a viewport and scissor that cover
-    /// them. Then runs what `record` adds, and returns the colour: rows from the top, four bytes a pixel.
+    /// Clears and binds the targets, with a viewport and scissor that cover them, and runs what `record` adds.
+    /// Returns the colour: rows from the top, four bytes a pixel.
     [[nodiscard]] Result<Bytes> draw(Recorder record);
 
 private:
-    Canvas(Gpu& gpu, std::uint32_t size) : gpu_(&gpu), size_(size) {}
+    Canvas(Gpu& gpu, const CanvasOptions& options) : gpu_(&gpu), size_(options.size), options_(options) {}
 
     void begin(ID3D12GraphicsCommandList& list) const;
     void copy_out(ID3D12GraphicsCommandList& list) const;
@@ -72,6 +79,7 @@ private:
 
     Gpu* gpu_;
     std::uint32_t size_;
+    CanvasOptions options_;
     ComPtr<ID3D12Resource> color_;
     ComPtr<ID3D12Resource> depth_;
     ComPtr<ID3D12Resource> readback_;
