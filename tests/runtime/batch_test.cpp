@@ -365,6 +365,23 @@ TEST_F(Recording, APsoJoinsEveryGroupThatDrawsWithIt) {
     EXPECT_EQ(cache->stats().missed, 3U);
 }
 
+TEST_F(Recording, ADrawIsNotLostToAChangeOfGroupOnAnotherThread) {
+    open();
+    const std::vector<Handle> handles = declare_range(0, 2'000);
+    std::atomic<bool> drawing{true};
+    auto streaming = on_thread([&] {
+        for (std::uint64_t chunk = 0; drawing; ++chunk) {
+            cache->record_as("chunk", chunk);
+        }
+    });
+    for (const Handle handle : handles) {
+        (void)cache->get(handle, OnMiss::block);
+    }
+    drawing = false;
+    streaming.get();
+    EXPECT_EQ(cache->recording().size(), handles.size());
+}
+
 TEST_F(Recording, TheNextLaunchPrecachesItInOrderOfUse) {
     use_directory();
     open();

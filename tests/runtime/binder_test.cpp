@@ -155,6 +155,16 @@ TEST_F(Binding, StateThatTheApiAlwaysSetsSharesAPipelineWithoutFolding) {
     EXPECT_EQ(started(), 2U);
 }
 
+TEST_F(Binding, ANewValueOfStateThatTheApiAlwaysSetsSkipsNoDraw) {
+    capabilities().always_dynamic = modelled_always_dynamic;
+    begin();
+    PsoDesc desc = state_variant(3);
+    draw_with(desc);
+    desc.state.blend.constants[0] = 0.5F;
+    set(desc);
+    EXPECT_TRUE(binder->bind(OnMiss::skip));
+}
+
 TEST_F(Binding, AnyWalkThroughStatesDrawsWhatWasSet) {
     std::mt19937 random(7);
     for (int device = 0; device < 8 && !HasFailure(); ++device) {
@@ -216,8 +226,19 @@ TEST_F(Folding, AKeyThatNobodyRecordedDrawsAtOnce) {
     begin();
     precache_variants(1).wait();
     set(state_variant(59));
-    EXPECT_EQ(binder->bind(OnMiss::skip).status, Status::ready);
+    ASSERT_TRUE(binder->bind(OnMiss::skip));
     EXPECT_EQ(model->effective(), state_variant(59));
+    EXPECT_EQ(started(), 1U);
+}
+
+TEST_F(Folding, ANewKeyTakesTheOptimisedPipelineRatherThanLinkAnother) {
+    options.fast_link = capabilities().fast_link = true;
+    begin();
+    precache_variants(1);
+    drain();
+    driver.reset();
+    draw_with(state_variant(59));
+    EXPECT_EQ(started(), 0U);
 }
 
 TEST_F(Folding, PlainGetNeverHandsOutAPipelineThatNeedsStateSet) {
@@ -232,7 +253,7 @@ TEST_F(Folding, OnlyTheStateThatChangedIsSet) {
     draw_with(state_variant(0));
     const BinderStats before = binder->stats();
     binder->set(Raster{.cull = Cull::back});
-    ASSERT_TRUE(binder->bind(OnMiss::skip));
+    ASSERT_TRUE(binder->bind(OnMiss::block));
     ASSERT_TRUE(binder->bind(OnMiss::skip));
     EXPECT_THAT(driver.take_commands(commands),
                 ElementsAre(testing::Field(&FakeCommand::states, DynamicSet{Dynamic::cull})));
@@ -256,6 +277,7 @@ TEST_F(Folding, StateThatTheEngineSetsIsLeftToIt) {
 }
 
 TEST_F(Folding, TheBackendMayNarrowItOrRefuseAKey) {
+    capabilities().always_dynamic = {Dynamic::cull};
     driver.settings.foldable = [](const PsoDesc& desc) -> Result<DynamicSet> {
         if (desc.state.raster.cull == Cull::front) {
             return Error{Errc::unsupported, "no front culling"};

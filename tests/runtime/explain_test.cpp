@@ -32,14 +32,15 @@ TEST_F(Explaining, EachPsoIsCountedOnceByWhatItsFirstDrawFound) {
     (void)declare(9);
     play_frame({0, 4, 6, 7, 8});
     play_frame({0, 4, 6, 7, 8});
+    drain();
 
     const Stats stats = cache->stats();
     EXPECT_EQ(stats.hit, 1U);
     EXPECT_EQ(stats.late, 1U);
     EXPECT_EQ(stats.missed, 3U);
     EXPECT_EQ(stats.never_used, 4U);
-    EXPECT_EQ(stats.compiled, 8U);
-    EXPECT_EQ(stats.resident, 8U);
+    EXPECT_EQ(stats.compiled, 9U);
+    EXPECT_EQ(stats.resident, 9U);
     EXPECT_EQ(stats.skipped_draws, 0U);
     EXPECT_EQ(stats.blocked, 120ms);
     EXPECT_EQ(cache->report().stats.blocked, 120ms);

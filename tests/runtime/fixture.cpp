@@ -10,6 +10,13 @@ void PrintTo(Status status, std::ostream* out) {
 } // namespace pso
 
 namespace pso::test {
+namespace {
+
+bool is_for(const FakeCreation& creation, std::uint32_t program) {
+    return !creation.desc.program.stages.empty() && program_of(creation.desc) == program;
+}
+
+} // namespace
 
 List sample_list(std::uint32_t count) {
     List list;
@@ -129,7 +136,7 @@ void CacheTest::end_frames(std::uint32_t count) {
 
 void CacheTest::hold_creations(std::optional<std::uint32_t> program) {
     driver.on_create([this, program](const FakeCreation& creation) {
-        if (!program || program_of(creation.desc) == *program) {
+        if (!program || is_for(creation, *program)) {
             gate.pass();
         }
         return Result<>();
@@ -138,8 +145,7 @@ void CacheTest::hold_creations(std::optional<std::uint32_t> program) {
 
 void CacheTest::fail_creations(std::uint32_t program, Errc code) {
     driver.on_create([=](const FakeCreation& creation) {
-        const bool fails = !creation.desc.program.stages.empty() && program_of(creation.desc) == program;
-        return fails ? Error{code, "the driver says no"} : Result<>();
+        return is_for(creation, program) ? Error{code, "the driver says no"} : Result<>();
     });
 }
 

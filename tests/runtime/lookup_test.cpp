@@ -275,6 +275,30 @@ TEST_F(LateContent, ABlockedDrawDoesNotWaitForIt) {
     EXPECT_EQ(status(declare(1)), Status::ready);
 }
 
+TEST_F(LateContent, APipelineIsMadeEvenIfADiscardingBatchAskedFirst) {
+    source.withhold(sample_shader(0), Errc::not_yet);
+    open();
+    cache->precache(sample_list(1), {.discard = true}).wait();
+    precache({0}).wait();
+    source.mount(sample_shader(0));
+    cache->content_mounted().wait();
+    EXPECT_EQ(status(declare(0)), Status::ready);
+}
+
+TEST_F(LateContent, AnOutdatedRowThatTwoListsHoldIsStillNotReplayed) {
+    open();
+    draw(declare(1));
+    const List old = cache->recording();
+    source.set_interface(sample_shader(1), InterfaceHash{2});
+    source.withhold(sample_shader(1), Errc::not_yet);
+    open();
+    cache->precache(old);
+    cache->precache(old).wait();
+    source.mount(sample_shader(1));
+    cache->content_mounted().wait();
+    EXPECT_EQ(started(), 0U);
+}
+
 TEST_F(LateContent, ANoticeIsNotLostOnAWorkerThatHasJustHeardNotYet) {
     source.withhold(sample_shader(1), Errc::not_yet);
     source.on_shader([&](const ShaderStage& stage) {

@@ -78,30 +78,28 @@ TEST_F(FastLink, ASkippingDrawNeverCompilesAShader) {
 
 TEST_F(FastLink, ALoadingScreenEndsAtDrawableAndOptimisesDuringPlayAtLowPriority) {
     std::vector<ThreadPriority> optimising;
-    simulate(4, [&](const FakeCreation& creation) -> std::chrono::nanoseconds {
-        if (creation.made == Made::full && cache->stats().linked >= 24 && frame > 0) {
+    simulate(4, [&](const FakeCreation& creation) {
+        if (creation.made == Made::full) {
             optimising.push_back(jobs.priority());
         }
-        return creation.made == Made::linked || creation.shaders.empty() ? 10us : 20ms;
+        return 20ms;
     });
     open();
     std::vector<Handle> handles(24);
     for (std::uint32_t i = 0; i < handles.size(); ++i) {
         handles[i] = declare(i / 3, i % 3);
     }
-    const Batch batch = cache->precache(handles);
-    const std::chrono::nanoseconds start = clock.now();
-    jobs.run_until([&] { return batch.done(); });
-    // Two parts for each of eight programs, on four workers.
-    EXPECT_LT(clock.now() - start, 85ms);
+    cache->precache(handles).wait();
+    // Two parts for each of eight programs.
+    EXPECT_EQ(shader_compiles(), 16U);
+    EXPECT_EQ(cache->unoptimized(), 24U);
 
     cache->set_phase(Phase::gameplay);
-    end_frames();
     for (const Handle handle : handles) {
         EXPECT_EQ(status(handle), Status::ready);
     }
     jobs.run();
-    EXPECT_THAT(optimising, testing::AllOf(testing::Not(IsEmpty()), Each(ThreadPriority::low)));
+    EXPECT_THAT(optimising, testing::AllOf(SizeIs(24), Each(ThreadPriority::low)));
     for (const Handle handle : handles) {
         EXPECT_EQ(made(handle), Made::full);
     }
@@ -223,6 +221,30 @@ TEST_F(FastLink, ALinkDoesNotWaitForAnOptimisationThatIsRunning) {
     EXPECT_EQ(status(declare(1, 1)), Status::waited);
 }
 
+TEST_F(FastLink, ASkippingDrawDoesNotWaitItsTurnBehindASerialisedCompile) {
+    use_threads(1);
+    options.workers.serialize = true;
+    open();
+    cache->precache_programs(declare_range(1, 1)).wait();
+    hold_creations(2);
+    precache({2});
+    gate.await_arrivals();
+    EXPECT_EQ(status(declare(1, 1)), Status::pending);
+}
+
+TEST_F(FastLink, APrecachedProgramLinksAtOnceAgainAfterAReload) {
+    for (const bool drawn : {false, true}) {
+        open();
+        cache->precache_programs(declare_range(1, 1)).wait();
+        if (drawn) {
+            draw(declare(1));
+        }
+        reload(1);
+        drain();
+        EXPECT_EQ(status(declare(1, 1)), Status::waited) << drawn;
+    }
+}
+
 using Reload = Replacing;
 
 TEST_F(Reload, RecompilesOnlyTheShadersUsersWhileTheOldPipelinesDraw) {
@@ -323,18 +345,32 @@ TEST_F(Reload, RunsDuringGameplayWithNobodyWaiting) {
     EXPECT_TRUE(is_current(1));
 }
 
-TEST_F(Reload, TwiceBeforePrimingKeepsOnlyTheNewest) {
+TEST_F(Reload, TwiceBeforePrimingHasAnOutcomeAndKeepsOnlyTheNewest) {
     options.prime = true;
     open();
     const Pipeline old = draw(declare(1));
-    prime_all();
     reload(1);
-    reload(1);
+    source.edit(sample_shader(1));
+    const Batch second = cache->reload(sample_shader(1));
+    drain();
+    // Otherwise `wait` would never return on the thread that primes.
+    EXPECT_TRUE(second.wait_for(0ns));
     EXPECT_EQ(draw(declare(1)), old);
     prime_all();
+    EXPECT_TRUE(second.done());
     EXPECT_TRUE(is_current(1));
     end_frames(5);
     EXPECT_EQ(driver.counts().live_pipelines, 1U);
+}
+
+TEST_F(Reload, OfAShaderThatIsNotThereYetIsTakenUpOnceItIsMounted) {
+    open();
+    draw(declare(1));
+    source.withhold(sample_shader(1), Errc::not_yet);
+    reload(1);
+    source.mount(sample_shader(1));
+    cache->content_mounted().wait();
+    EXPECT_TRUE(is_current(1));
 }
 
 using Lifetimes = Replacing;

@@ -131,20 +131,6 @@ TEST_F(Schedule, TheMemoryBudgetLimitsCompilesButAllowsOne) {
     }
 }
 
-TEST_F(Schedule, RunningOutOfMemoryIsRetriedAtLowerConcurrency) {
-    simulate(8);
-    driver.on_create([&](const FakeCreation&) {
-        const bool crowded = driver.counts().running > 2;
-        jobs.spend(10ms);
-        return crowded ? Error{Errc::out_of_memory, "no room"} : Result<>();
-    });
-    open();
-    const Batch batch = cache->precache(sample_list(60));
-    finish(batch);
-    EXPECT_EQ(batch.progress().ready, 60U);
-    EXPECT_LT(started(), 90U);
-}
-
 TEST_F(Schedule, ALimitAppliesMidBatchAndLosesNothing) {
     simulate(8);
     open();

@@ -42,8 +42,8 @@ TEST_F(Workers, HaveTheStackThatDriversNeed) {
     for (const Phase phase : {Phase::loading, Phase::streaming}) {
         open();
         cache->set_phase(phase);
-        precache({1, 2}).wait();
-        EXPECT_EQ(driver.counts().live_pipelines, 2U);
+        precache({1, 2});
+        await_pipelines(2);
     }
 }
 
@@ -100,8 +100,64 @@ TEST_F(Workers, ADrawNeverWaitsForALowPriorityThread) {
     EXPECT_TRUE(driver.alive(pipeline));
     end_frames(8);
     draw(declare(1));
-    EXPECT_EQ(driver.counts().live_pipelines, 1U);
-    EXPECT_EQ(cache->stats().resident, 1U);
+    EXPECT_TRUE(eventually([&] { return driver.counts().live_pipelines == 1 && cache->stats().resident == 1; }));
+}
+
+TEST_F(Workers, ADrawDoesNotWaitForALowPriorityThreadByWayOfAWorker) {
+    // Two keys share a pipeline. A low-priority thread makes it for one, and a worker then wants it for the other.
+    capabilities().always_dynamic = {Dynamic::cull};
+    driver.on_create([&](const FakeCreation&) {
+        if (started() == 1) {
+            gate.pass();
+        }
+        return Result<>();
+    });
+    open();
+    cache->set_phase(Phase::streaming);
+    precache({1});
+    gate.await_arrivals();
+    PsoDesc culled = sample_desc(1);
+    culled.state.raster.cull = Cull::back;
+    (void)status(declare(culled));
+    EXPECT_TRUE(eventually([&] { return source.requests(sample_shader(1)) >= 2; }));
+    EXPECT_TRUE(cache->get(declare(culled), OnMiss::block));
+}
+
+TEST_F(Workers, RunningOutOfMemoryIsRetriedAtLowerConcurrency) {
+    use_threads(8);
+    driver.on_create([&](const FakeCreation&) {
+        const bool crowded = gate.arrivals() < 8;
+        gate.pass();
+        return crowded ? Error{Errc::out_of_memory, "no room"} : Result<>();
+    });
+    open();
+    const Batch first = cache->precache(sample_list(8));
+    gate.await_arrivals(8);
+    gate.open();
+    first.wait();
+    EXPECT_EQ(first.progress().ready, 8U);
+
+    driver.reset();
+    cache->precache(sample_list(200)).wait();
+    EXPECT_LE(driver.counts().peak_running, 4U);
+}
+
+TEST_F(Workers, AssetsAreLetGoWithNoLockHeld) {
+    // An engine's deleter takes the lock of its asset system, whose holder may be calling the Cache.
+    std::vector<std::future<Pin>> calls;
+    options.workers.deterministic = true;
+    open();
+    source.on_release([&, handle = declare(1)] {
+        calls.push_back(on_thread([this, handle] { return cache->pin(handle); }));
+        EXPECT_TRUE(HasFailure() || calls.back().wait_for(patience) == std::future_status::ready);
+    });
+    const Batch batch = cache->precache(std::array{declare(1), declare(1, 1), declare(2), declare(2, 1)});
+    for (int i = 0; i < 3; ++i) {
+        cache->work(0ns);
+    }
+    batch.cancel();
+    source.on_release({});
+    EXPECT_THAT(calls, testing::Not(IsEmpty()));
 }
 
 TEST_F(Workers, ADrawWakesWhenTheCompileThatItWaitsForFails) {

@@ -69,6 +69,11 @@ void FakeSource::on_shader(std::function<void(const ShaderStage&)> hook) {
     on_shader_ = std::move(hook);
 }
 
+void FakeSource::on_release(std::function<void()> hook) {
+    const std::lock_guard lock(mutex_);
+    on_release_ = std::move(hook);
+}
+
 std::string FakeSource::content(ShaderId id) const {
     return shader_text(id, find(id).edits);
 }
@@ -89,6 +94,12 @@ Asset FakeSource::lend(std::string content) {
         // A late reader sees changed bytes even without a sanitizer.
         text->assign(text->size(), '#');
         delete text;
+        std::unique_lock lock(mutex_);
+        const auto hook = on_release_;
+        lock.unlock();
+        if (hook) {
+            hook();
+        }
         --live_assets_;
     });
     return {.bytes = as_bytes(*owner), .owner = owner};

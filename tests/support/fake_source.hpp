@@ -32,6 +32,8 @@ public:
     void mount(ShaderId id);
     /// Called, with no lock held, after a shader's answer is decided and before it is returned.
     void on_shader(std::function<void(const ShaderStage&)> hook);
+    /// Called by whoever drops the last owner of an asset.
+    void on_release(std::function<void()> hook);
 
     /// The shader's present bytes.
     [[nodiscard]] std::string content(ShaderId id) const;
@@ -53,6 +55,7 @@ private:
     mutable std::mutex mutex_;
     std::map<ShaderId, Shader> shaders_;
     std::function<void(const ShaderStage&)> on_shader_;
+    std::function<void()> on_release_;
     /// Only a count: it orders nothing.
     std::atomic<std::size_t> live_assets_{0};
 };
