@@ -1,0 +1,43 @@
+// What a launch measured, and how it is printed.
+#pragma once
+
+#include <psocache/binder.hpp>
+#include <psocache/profile.hpp>
+#include <psocache/report.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace demo {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+struct Figures {
+    std::uint32_t pipelines = 0;
+    std::uint32_t mesh_pipelines = 0;
+    bool software_device = false;
+
+    Milliseconds load{};            ///< From opening the cache to the end of priming.
+    Milliseconds first_frame{};     ///< From recording to the fence.
+    Milliseconds steady_frame{};    ///< The median of the later timed frames.
+    std::uint32_t frame_misses = 0; ///< Draws of the timed frames that found no pipeline ready.
+    std::string image_hash{};       ///< Of the first frame.
+    std::string last_image_hash{};  ///< After swaps, evictions and reloads.
+    std::uint32_t reloaded = 0;
+
+    pso::Report report{};
+    std::optional<pso::BinderStats> binder{};
+    std::optional<pso::HardwareProfile> profile{};
+    std::optional<std::uint32_t> validation_messages{};
+
+    [[nodiscard]] std::uint64_t failed() const {
+        return report.stats.failed + report.stats.unsupported + report.stats.banned;
+    }
+};
+
+/// To standard output: one JSON object, or a line for each figure.
+void print(const Figures& figures, bool as_json);
+
+} // namespace demo

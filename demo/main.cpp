@@ -1,0 +1,190 @@
+// One launch of the demo: make a device, load, draw, and say what it cost. game.cpp is where psocache comes in.
+#include "arguments.hpp"
+#include "figures.hpp"
+#include "files.hpp"
+#include "game.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+namespace demo {
+namespace {
+
+using pso::headless::Device;
+
+void tell(const char* level, const std::string& message) {
+    std::fprintf(stderr, "%s: %s\n", level, message.c_str());
+}
+
+Exit refuse(const pso::Error& error) {
+    tell("error", error.message);
+    return Exit::unusable;
+}
+
+/// RADV's null device accepts commands, but has no GPU to run them.
+bool can_draw(const Device& device) {
+    constexpr std::uint32_t amd = 0x1002;
+    return device.properties().vendorID != amd || std::getenv("RADV_FORCE_FAMILY") == nullptr;
+}
+
+Milliseconds median(std::vector<Milliseconds> times) {
+    std::sort(times.begin(), times.end());
+    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+class Launch {
+public:
+    Launch(const Arguments& arguments, const Device& device)
+        : arguments_(arguments), device_(device), scene_(make_scene(arguments.scene)) {
+        if (can_draw(device)) {
+            renderer_ = std::make_unique<Renderer>(device, scene_);
+        }
+    }
+
+    Figures run(std::unique_ptr<pso::Backend> backend, const pso::List* shipped) {
+        const auto start = std::chrono::steady_clock::now();
+        Game game(std::move(backend), scene_, renderer_.get(), arguments_);
+        if (arguments_.precache) {
+            game.load(shipped);
+        }
+        figures_.load = std::chrono::steady_clock::now() - start;
+
+        if (arguments_.draw && renderer_) {
+            time_frames(game);
+            show_lifetimes(game);
+        } else if (arguments_.draw) {
+            expect(pso::Error{
+                .message = "RADV's null device compiles but cannot draw: pass --no-draw, or unset RADV_FORCE_FAMILY"});
+        }
+        game.cache().shutdown();
+        collect(game);
+        save_files();
+        return figures_;
+    }
+
+    [[nodiscard]] bool fell_short() const { return fell_short_; }
+
+private:
+    void time_frames(Game& game) {
+        game.start_playing();
+        const Game::Frame first = game.draw_frame();
+        figures_.first_frame = first.time;
+        figures_.frame_misses = first.misses;
+        figures_.image_hash = to_string(pso::ContentHash::of(renderer_->read_picture()));
+
+        std::vector<Milliseconds> later;
+        while (later.size() + 1 < arguments_.frames) {
+            const Game::Frame frame = game.draw_frame();
+            later.emplace_back(frame.time);
+            figures_.frame_misses += frame.misses;
+        }
+        figures_.steady_frame = median(later);
+    }
+
+    /// Pipelines are swapped, evicted and reloaded under a running game, which ends by drawing everything once more.
+    void show_lifetimes(Game& game) {
+        if (arguments_.resident_budget != 0) {
+            game.look_away(arguments_.resident_budget);
+            game.draw_frame();
+        }
+        if (arguments_.reload) {
+            figures_.reloaded = game.reload_shader();
+        }
+        game.finish_optimising();
+        game.draw_frame();
+
+        const std::span<const std::byte> picture = renderer_->read_picture();
+        figures_.last_image_hash = to_string(pso::ContentHash::of(picture));
+        if (!arguments_.image.empty()) {
+            expect(save_png(arguments_.image, picture, picture_size.width, picture_size.height));
+        }
+    }
+
+    void collect(Game& game) {
+        figures_.pipelines = arguments_.scene.pipelines;
+        for (const Material& material : scene_) {
+            figures_.mesh_pipelines += material.desc.program.kind == pso::PipelineKind::mesh ? 1 : 0;
+        }
+        figures_.software_device = device_.properties().deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+        figures_.report = game.cache().report();
+        if (game.binder()) {
+            figures_.binder = game.binder()->stats();
+        }
+        if (arguments_.profile) {
+            figures_.profile = game.cache().profile();
+        }
+    }
+
+    void save_files() {
+        if (!arguments_.list.empty()) {
+            expect(save_list(arguments_.list, scene_));
+        }
+        if (!arguments_.pack.empty()) {
+            expect(save_pack(arguments_.pack, scene_, device_.features()));
+        }
+        if (!arguments_.report.empty()) {
+            expect(figures_.report.save(arguments_.report));
+        }
+    }
+
+    void expect(const pso::Result<>& result) {
+        if (!result) {
+            tell("error", result.error().message);
+            fell_short_ = true;
+        }
+    }
+
+    const Arguments& arguments_;
+    const Device& device_;
+    std::vector<Material> scene_;
+    std::unique_ptr<Renderer> renderer_;
+    Figures figures_;
+    bool fell_short_ = false;
+};
+
+Exit launch(Arguments arguments) {
+    std::optional<pso::List> shipped;
+    if (arguments.precache && !arguments.shipped.empty()) {
+        pso::Result<pso::List> list = pso::List::load(arguments.shipped);
+        if (!list) {
+            return refuse(list.error());
+        }
+        shipped = *std::move(list);
+    }
+
+    const auto made = Device::create({.everything = true, .gpu = arguments.gpu, .validate = arguments.validate});
+    if (!made) {
+        return refuse(made.error());
+    }
+    const Device& device = **made;
+    if (!device.has("dynamicRendering")) {
+        return refuse({.message = "the demo needs a device with dynamic rendering"});
+    }
+    if (arguments.scene.mesh && !(device.has("taskShader") && device.has("meshShader"))) {
+        tell("warning", "this device has no task and mesh shaders, so vertex shaders draw everything");
+        arguments.scene.mesh = false;
+    }
+    auto backend = pso::vulkan::create_backend(device.config());
+    if (!backend) {
+        return refuse(backend.error());
+    }
+
+    Launch launch(arguments, device);
+    Figures figures = launch.run(*std::move(backend), shipped ? &*shipped : nullptr);
+    if (arguments.validate) {
+        figures.validation_messages = device.validation_messages();
+    }
+    print(figures, arguments.json);
+    const bool failed = launch.fell_short() || figures.failed() > 0 || device.validation_messages() > 0;
+    return failed ? Exit::fell_short : Exit::done;
+}
+
+} // namespace
+} // namespace demo
+
+int main(int argc, char** argv) {
+    const auto parsed = demo::parse_arguments(argc, argv);
+    const auto* arguments = std::get_if<demo::Arguments>(&parsed);
+    return static_cast<int>(arguments != nullptr ? demo::launch(*arguments) : std::get<demo::Exit>(parsed));
+}

@@ -1,0 +1,61 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#include "noise.glsl"
+#include "object.glsl"
+#include "world.glsl"
+#include "lighting.glsl"
+
+layout(constant_id = 0) const int pattern = 0;
+layout(constant_id = 1) const int octaves = 3;
+layout(constant_id = 2) const float frequency = 1.0;
+
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 normal;
+layout(location = 2) in vec3 solid;
+
+layout(location = 0) out vec4 color;
+
+// `coarse` and `fine` are noise; the second is warped by the first.
+Surface surface_of(vec3 p, float coarse, float fine) {
+    const vec3 gold = vec3(1.0, 0.72, 0.3), ivory = vec3(0.85, 0.82, 0.75), none = vec3(0);
+    vec3 tint = object.color;
+    if (pattern == 0) { // Glaze mended with gold.
+        float seam = smoothstep(0.075, 0.045, abs(coarse));
+        return Surface(mix(tint * (0.75 + 0.9 * fine), gold, seam), mix(0.2, 0.42, seam), 0.7 * seam, 0.12 * seam * gold);
+    }
+    if (pattern == 1) { // Marble.
+        float vein = pow(0.5 + 0.5 * sin(3.0 * p.x + 9.0 * coarse + 2.0 * fine), 3.0);
+        return Surface(mix(tint, ivory, vein), 0.22, 0.0, none);
+    }
+    if (pattern == 2) { // Embers.
+        float crack = smoothstep(0.14, 0.0, abs(coarse + 0.25 * fine));
+        return Surface(0.12 * tint + 0.015, 0.5, 0.0, crack * crack * (4.0 * tint + 0.25));
+    }
+    if (pattern == 3) { // Tarnished metal.
+        float tarnish = smoothstep(0.0, 0.25, coarse + 0.5 * fine);
+        return Surface(mix(mix(tint, ivory, 0.35), 0.6 * tint, tarnish), mix(0.32, 0.8, tarnish), 1.0 - tarnish, none);
+    }
+    // Agate.
+    float band = 0.5 + 0.5 * sin(22.0 * coarse + 1.5 * fine);
+    return Surface(mix(0.3 * tint, mix(tint, ivory, 0.25), band), 0.28, 0.0, none);
+}
+
+// Tilts the normal by the slope of `height` across the screen.
+vec3 bumped(vec3 n, float height) {
+    vec3 dx = dFdx(position), dy = dFdy(position), across_x = cross(dy, n), across_y = cross(n, dx);
+    float area = dot(dx, across_x);
+    vec3 gradient = (dFdx(height) * across_x + dFdy(height) * across_y) * sign(area);
+    return normalize(max(abs(area), 1e-12) * n - gradient);
+}
+
+void main() {
+    vec3 p = solid * frequency;
+    float coarse = fractal_noise(p, octaves, variant);
+    float fine = fractal_noise(3.0 * p + 2.0 * coarse, 2, variant);
+    vec3 n = bumped(normalize(gl_FrontFacing ? normal : -normal), 0.004 * object.scale * fine);
+
+    vec3 light = lit(surface_of(p, coarse, fine), position, n);
+    // Only blended materials use the alpha: they are denser at the rim, like glass.
+    float rim = 1.0 - abs(dot(n, normalize(eye - position)));
+    color = vec4(light, clamp(0.4 + 0.7 * rim * rim + 0.5 * coarse, 0.25, 1.0));
+}
