@@ -189,11 +189,13 @@ private:
         }
         require(!desc_.state.depth_stencil.depth_bounds_test || device_.depth_bounds,
                 "state.depth_stencil.depth_bounds_test: the device has none");
-        for (const auto& [member, name] :
-             {std::pair(&StencilFace::compare_mask, "compare_mask"), std::pair(&StencilFace::write_mask, "write_mask"),
-              std::pair(&StencilFace::reference, "reference")}) {
-            require(for_both_faces(desc_.state, member).has_value(),
-                    "state.depth_stencil.back.{}: D3D12 has one for both faces", name);
+        const RenderState& state = desc_.state;
+        for (const auto& [shared, name] :
+             {std::pair(for_both_faces(state, &StencilFace::compare_mask).has_value(), "compare_mask"),
+              std::pair(for_both_faces(state, &StencilFace::write_mask).has_value(), "write_mask"),
+              std::pair(for_both_faces(state, &StencilFace::reference) == stencil_reference(state.depth_stencil),
+                        "reference")}) {
+            require(shared, "state.depth_stencil.back.{}: D3D12 has one for both faces", name);
         }
     }
 

@@ -80,7 +80,7 @@ void set_command_state(const Device& device, ID3D12GraphicsCommandList& list, Dy
         set_topology(list, input, state);
     }
     if (states.has(Dynamic::stencil_reference)) {
-        list.OMSetStencilRef(for_both_faces(state, &StencilFace::reference).value_or(0));
+        list.OMSetStencilRef(stencil_reference(state.depth_stencil));
     }
     if (states.has(Dynamic::blend_constants)) {
         list.OMSetBlendFactor(state.blend.constants.data());

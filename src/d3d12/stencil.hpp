@@ -28,4 +28,9 @@ namespace pso::d3d12 {
     return matters(front) ? std::nullopt : std::optional(back.*member);
 }
 
+/// The reference to set. A Binder sets it again only when the references change, so it depends on nothing else.
+[[nodiscard]] inline std::uint8_t stencil_reference(const DepthStencil& tests) {
+    return tests.front.reference != 0 ? tests.front.reference : tests.back.reference;
+}
+
 } // namespace pso::d3d12

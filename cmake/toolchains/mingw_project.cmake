@@ -1,3 +1,11 @@
+# The part of the toolchain that has to come after `project()`.
+
+# Debian's GCC has its linker built in and ignores -fuse-ld, so Clang's driver runs LLD over GCC's libraries.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-libgcc-file-name OUTPUT_VARIABLE gcc_libraries)
+cmake_path(GET gcc_libraries PARENT_PATH gcc_libraries)
+set(CMAKE_CXX_LINK_EXECUTABLE "${llvm_tools}/clang++ --target=x86_64-w64-mingw32 -fuse-ld=lld -pthread \
+-L${gcc_libraries} <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
+
 # Debian builds few libraries for MinGW, but the headers of its native packages serve any target. They are linked into a
 # folder of their own, because the host's include root would bring the host's C library with it.
 set(PSOCACHE_HOST_INCLUDE_DIR /usr/include CACHE PATH "Where the host keeps the headers of portable libraries")
