@@ -40,8 +40,9 @@ public:
     /// them for an API that reads them later, as D3D12 does.
     Start load(const std::function<bool(std::span<const std::byte> blob)>& create);
 
-    /// Writes the blob that `serialize` gives, unless it is empty, unchanged or smaller than a good saved one. Where
-    /// `serialize` has crashed earlier launches it is not called. On failure the old file is intact.
+    /// Writes the blob that `serialize` gives, unless it is empty, unchanged or smaller than a good saved one. It
+    /// is not called after `Start::uncached`, or where it has crashed earlier launches. On failure the old file is
+    /// intact.
     Result<> save(const std::function<std::vector<std::byte>()>& serialize);
 
     /// The files that were not used, and why.

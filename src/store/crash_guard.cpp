@@ -153,7 +153,7 @@ void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
 
 bool CrashGuard::create(Note note, FunctionRef<void()> call) {
     const Accused item = Accused::item(note.subject);
-    const CrashRecord::Mark* const mark = record_.find(item);
+    const Mark* const mark = record_.find(item);
     note.activity = Activity::create;
     note.unproven = !blob_proven_.load(std::memory_order_relaxed);
     note.first_use = note.first_use && follows_crash_;

@@ -91,7 +91,7 @@ Bytes CrashRecord::encode() const {
     return std::move(writer).take();
 }
 
-const CrashRecord::Mark* CrashRecord::find(const Accused& accused) const {
+const Mark* CrashRecord::find(const Accused& accused) const {
     const auto found = marks_.find(accused.key());
     return found == marks_.end() ? nullptr : &found->second;
 }

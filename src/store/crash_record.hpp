@@ -54,15 +54,16 @@ struct Verdict {
     bool probe_empty_cache = false;
 };
 
+/// What is held against one Accused.
+struct Mark {
+    std::uint32_t strikes = 0;
+    std::int64_t time = 0; ///< Of the latest death.
+    friend bool operator==(const Mark&, const Mark&) = default;
+};
+
 /// A value. Times are in seconds since 1970.
 class CrashRecord {
 public:
-    struct Mark {
-        std::uint32_t strikes = 0;
-        std::int64_t time = 0; ///< Of the latest death.
-        friend bool operator==(const Mark&, const Mark&) = default;
-    };
-
     /// Adds the marks of a payload, where they are the more recent. False, adding none, if it is malformed.
     [[nodiscard]] bool merge(ByteView payload);
     /// Empty if there is no mark.

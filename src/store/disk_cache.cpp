@@ -35,6 +35,7 @@ struct DiskCache::State {
     std::unique_ptr<store::BlobFiles> files;
 
     std::mutex mutex;
+    bool uncached = false;
     std::uint64_t refused = 0; ///< The checksum of our file, if the driver would not take it.
 };
 
@@ -66,6 +67,7 @@ Start DiskCache::load(const std::function<bool(std::span<const std::byte>)>& cre
         guard.open_empty([&] { created = create({}); });
     }
     (void)guard.save();
+    state_->uncached = !created;
     if (!created) {
         return Start::uncached;
     }
@@ -75,7 +77,7 @@ Start DiskCache::load(const std::function<bool(std::span<const std::byte>)>& cre
 Result<> DiskCache::save(const std::function<std::vector<std::byte>()>& serialize) {
     const std::lock_guard lock(state_->mutex);
     store::CrashGuard& guard = state_->files->guard();
-    if (!state_->folder.is_kept() || !guard.allows_caches()) {
+    if (!state_->folder.is_kept() || !guard.allows_caches() || state_->uncached) {
         return {};
     }
     Bytes blob;

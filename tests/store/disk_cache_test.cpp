@@ -91,7 +91,11 @@ TEST_F(DiskCaches, WithholdADamagedBlob) {
 
 TEST_F(DiskCaches, FallBackAndReplaceABlobThatTheDriverRefuses) {
     store_text("a long, refused blob");
-    EXPECT_EQ(open().load([](ByteView) { return false; }), Start::uncached);
+    DiskCache without = open();
+    EXPECT_EQ(without.load([](ByteView) { return false; }), Start::uncached);
+    must(save_text(without, "there is no cache object to take this from"));
+    EXPECT_EQ(storage.writes(), 1U);
+
     DiskCache cache = open();
     EXPECT_EQ(cache.load([](ByteView blob) { return blob.empty(); }), Start::cold);
     EXPECT_THAT(reasons(cache.rejected()), ElementsAre(Refusal::driver_refused));

@@ -164,8 +164,8 @@ const test::Role damaged_launches("damaged_launches", [](const test::Arguments& 
 
 /// Draws with new PSOs, and names each once it is flushed. `stop_at` is the storage call at which it asks to be killed.
 const test::Role recorder("recorder", [](const test::Arguments& arguments) {
-    Game game(arguments);
     std::atomic<std::uint32_t> calls{0};
+    Game game(arguments);
     game.storage.before_call = [&](StorageCall, std::string_view) {
         if (calls++ == game.setting("stop_at")) {
             test::say("now");
@@ -185,7 +185,7 @@ const test::Role recorder("recorder", [](const test::Arguments& arguments) {
         must(cache.flush());
         test::say(std::to_string(program));
     }
-    game.storage.before_call = {};
+    test::await_parent();
     return 0;
 });
 
