@@ -14,16 +14,6 @@ constexpr VkImageAspectFlags depth_aspects = VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAG
 constexpr VkClearValue clear_values[] = {{.color = {{16 / 255.F, 32 / 255.F, 64 / 255.F, 1}}},
                                          {.depthStencil = {1, 1}}};
 
-/// Position, then colour.
-constexpr float scene_vertices[][8] = {
-    {-0.9F, -0.8F, 0.3F, 1, 1, 0, 0, 0.8F},   {0.7F, -0.6F, 0.3F, 1, 1, 1, 0, 0.6F},
-    {-0.5F, 0.9F, 0.3F, 1, 1, 0, 1, 0.7F},    {-0.7F, -0.9F, 0.6F, 1, 0, 1, 0, 0.3F},
-    {0.1F, 0.8F, 0.6F, 1, 0, 1, 1, 0.9F},     {0.9F, -0.3F, 0.6F, 1, 0.5F, 1, 0, 0.2F},
-    {-0.8F, 0.1F, 0.5F, 1, 0, 0, 1, 0.5F},    {0.9F, 0.2F, 1.6F, 1, 0, 0.5F, 1, 0.4F},
-    {0.6F, 0.9F, -0.4F, 1, 1, 1, 1, 1},       {-0.6F, -0.2F, 0.8F, 1, 1, 0.5F, 0, 0.6F},
-    {-0.2F, 0.7F, 0.8F, 1, 0, 0.5F, 0, 0.7F}, {0.5F, -0.9F, 0.8F, 1, 0.2F, 0.2F, 1, 0.9F},
-};
-
 void ok(VkResult result) {
     if (result != VK_SUCCESS) {
         throw std::runtime_error("VkResult " + std::to_string(result));

@@ -12,6 +12,16 @@ namespace pso::test {
 /// Rows of 0xAABBGGRR.
 using Pixels = std::vector<std::uint32_t>;
 
+/// Position, then colour.
+inline constexpr float scene_vertices[][8] = {
+    {-0.9F, -0.8F, 0.3F, 1, 1, 0, 0, 0.8F},   {0.7F, -0.6F, 0.3F, 1, 1, 1, 0, 0.6F},
+    {-0.5F, 0.9F, 0.3F, 1, 1, 0, 1, 0.7F},    {-0.7F, -0.9F, 0.6F, 1, 0, 1, 0, 0.3F},
+    {0.1F, 0.8F, 0.6F, 1, 0, 1, 1, 0.9F},     {0.9F, -0.3F, 0.6F, 1, 0.5F, 1, 0, 0.2F},
+    {-0.8F, 0.1F, 0.5F, 1, 0, 0, 1, 0.5F},    {0.9F, 0.2F, 1.6F, 1, 0, 0.5F, 1, 0.4F},
+    {0.6F, 0.9F, -0.4F, 1, 1, 1, 1, 1},       {-0.6F, -0.2F, 0.8F, 1, 1, 0.5F, 0, 0.6F},
+    {-0.2F, 0.7F, 0.8F, 1, 0, 0.5F, 0, 0.7F}, {0.5F, -0.9F, 0.8F, 1, 0.2F, 0.2F, 1, 0.9F},
+};
+
 /// Small colour and depth-stencil targets, with a scene that most state changes the look of: overlapping triangles of
 /// both windings and several depths and alphas, one of them reaching past the far plane.
 class Canvas {
