@@ -56,7 +56,8 @@ std::vector<Object> arrange(std::span<const Material> scene, const Meshes& meshe
     for (std::size_t index = 0; index < scene.size(); ++index) {
         const Material& material = scene[index];
         if (material.role == Role::centrepiece) {
-            objects.push_back(standing(index, meshes[Shape::knot], 0, 0.07F, 0.34F, {0.01F, 0.2F, 0.3F}));
+            objects.push_back(standing(index, meshes[Shape::knot], 0, 0.11F, 0.3F, {0.01F, 0.2F, 0.3F}));
+            objects.back().constants.least_alpha = 1; // Its layer's alpha says where it covers the gallery.
         } else if (material.role == Role::exhibit) {
             const float radius = std::sqrt(inner * inner + area_each * exhibits++);
             const float turns = (radius - inner) / spacing + 0.5F;

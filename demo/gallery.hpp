@@ -16,6 +16,7 @@ struct ObjectConstants {
     float scale = 0;
     Vec3 color{};
     float yaw = 0;
+    float least_alpha = 0.25F;
     std::uint32_t seed = 0;
     std::uint32_t first_vertex = 0;
     std::uint32_t columns = 0;
@@ -28,7 +29,7 @@ struct Object {
     ObjectConstants constants{};
 };
 
-/// The centrepiece comes first. No object hides another, so every PSO shows in the picture.
+/// The centrepiece comes first. No object hides all of another, so every PSO shows in the picture.
 [[nodiscard]] std::vector<Object> arrange(std::span<const Material> scene, const Meshes& meshes);
 
 } // namespace demo

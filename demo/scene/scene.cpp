@@ -39,7 +39,7 @@ pso::ShaderStage fragment_stage(std::uint32_t program, Sharing sharing) {
             .shader = shader_id(Shader::material_frag, sharing == Sharing::modules ? program / 4 : program),
             .constants = {{.id = 0, .bits = program % patterns.size()},
                           {.id = 1, .bits = 3 - program / 3 % 2},
-                          pso::Constant::of_float(2, 1.5F - 0.1F * static_cast<float>(program % 7))}};
+                          pso::Constant::of_float(2, 1.9F - 0.15F * static_cast<float>(program % 7))}};
 }
 
 /// A lit material without its blending, culling and targets.

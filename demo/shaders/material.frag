@@ -20,15 +20,15 @@ Surface surface_of(vec3 p, float coarse, float fine) {
     const vec3 gold = vec3(1.0, 0.72, 0.3), ivory = vec3(0.85, 0.82, 0.75), none = vec3(0);
     vec3 tint = object.color;
     if (pattern == 0) { // Glaze mended with gold.
-        float seam = smoothstep(0.075, 0.045, abs(coarse));
-        return Surface(mix(tint * (0.75 + 0.9 * fine), gold, seam), mix(0.2, 0.42, seam), 0.7 * seam, 0.12 * seam * gold);
+        float seam = 1.0 - smoothstep(0.03, 0.05, abs(coarse + 0.1 * fine));
+        return Surface(mix(tint * (0.75 + 1.2 * fine), gold, seam), mix(0.2, 0.4, seam), 0.8 * seam, none);
     }
     if (pattern == 1) { // Marble.
         float vein = pow(0.5 + 0.5 * sin(3.0 * p.x + 9.0 * coarse + 2.0 * fine), 3.0);
         return Surface(mix(tint, ivory, vein), 0.22, 0.0, none);
     }
     if (pattern == 2) { // Embers.
-        float crack = smoothstep(0.14, 0.0, abs(coarse + 0.25 * fine));
+        float crack = 1.0 - smoothstep(0.0, 0.14, abs(coarse + 0.25 * fine));
         return Surface(0.12 * tint + 0.015, 0.5, 0.0, crack * crack * (4.0 * tint + 0.25));
     }
     if (pattern == 3) { // Tarnished metal.
@@ -55,7 +55,7 @@ void main() {
     vec3 n = bumped(normalize(gl_FrontFacing ? normal : -normal), 0.004 * object.scale * fine);
 
     vec3 light = lit(surface_of(p, coarse, fine), position, n);
-    // Only blended materials use the alpha: they are denser at the rim, like glass.
+    // Blended materials are denser at the rim, like glass.
     float rim = 1.0 - abs(dot(n, normalize(eye - position)));
-    color = vec4(light, clamp(0.4 + 0.7 * rim * rim + 0.5 * coarse, 0.25, 1.0));
+    color = vec4(light, clamp(0.4 + 0.7 * rim * rim + 0.5 * coarse, object.least_alpha, 1.0));
 }

@@ -5,6 +5,7 @@ layout(push_constant) uniform Object {
     float scale;
     vec3 color;
     float yaw;
+    float least_alpha;
     uint seed;
     // The object's grid of vertices, for mesh shaders.
     uint first_vertex;

@@ -11,8 +11,8 @@ mat3 looking_along(vec3 forward) {
 }
 
 vec4 camera_clip(vec3 position) {
-    const float zoom = 5.3, aspect = 16.0 / 9.0, near = 1.0, far = 16.0;
-    vec3 view = looking_along(normalize(vec3(0.0, 0.0, 0.07) - eye)) * (position - eye);
+    const float zoom = 5.8, aspect = 16.0 / 9.0, near = 1.0, far = 16.0;
+    vec3 view = looking_along(normalize(vec3(0.0, 0.0, 0.1) - eye)) * (position - eye);
     return vec4(view.x * zoom / aspect, view.y * zoom, (view.z - near) * far / (far - near), view.z);
 }
 
