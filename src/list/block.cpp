@@ -34,11 +34,16 @@ enum : std::uint8_t {
 };
 }
 
+/// A pooled value is spelt out once in a block, and later rows refer to it.
 enum class Coding : std::uint8_t {
     delta,         ///< The difference from the column's last value.
-    pooled_number, ///< A reference to an earlier value of the column; or zero, then a difference.
-    pooled_string, ///< A reference likewise; or zero, then an edit of the column's last string.
+    pooled_number, ///< Spelt out as the difference from a base.
+    pooled_string, ///< Spelt out as an edit of a base.
 };
+
+/// A reference up to this means that the value is spelt out, and picks the base: for 0 the column's last value,
+/// otherwise the one spelt out that many before. The name most like a row's is seldom its neighbour's.
+constexpr std::size_t max_base = 8;
 
 struct ColumnType {
     Coding coding = Coding::delta;
@@ -68,6 +73,8 @@ constexpr std::size_t max_shared_bytes = 255;
 constexpr std::size_t max_repeated_groups = 16;
 
 using Cells = std::array<std::uint64_t, column::count>;
+/// The values that each column has spelt out, in order.
+using Pools = std::array<std::vector<std::uint64_t>, column::count>;
 
 constexpr std::uint64_t zigzag(std::uint64_t difference) {
     return difference << 1 ^ (0 - (difference >> 63));
@@ -94,6 +101,25 @@ Cells to_cells(std::uint64_t offset, const PartIds& parts, const Notes& notes) {
     cells[column::name] = notes.name;
     cells[column::later_fields] = notes.later_fields;
     return cells;
+}
+
+/// How many bytes a string shares with the start of another, and how many more with its end.
+struct Shared {
+    std::size_t head = 0;
+    std::size_t tail = 0;
+};
+
+Shared shared_between(ByteView base, ByteView next) {
+    const std::size_t common = std::min(base.size(), next.size());
+    Shared shared;
+    while (shared.head < std::min(common, max_shared_bytes) && base[shared.head] == next[shared.head]) {
+        ++shared.head;
+    }
+    while (shared.tail < std::min(common - shared.head, max_shared_bytes) &&
+           base[base.size() - 1 - shared.tail] == next[next.size() - 1 - shared.tail]) {
+        ++shared.tail;
+    }
+    return shared;
 }
 
 class BlockWriter {
@@ -141,45 +167,53 @@ private:
     }
 
     void write_cell(std::size_t c, std::uint64_t value) {
-        const ColumnType type = column_types[c];
+        const Coding coding = column_types[c].coding;
         const std::uint64_t last = std::exchange(last_[c], value);
-        if (type.coding != Coding::delta) {
-            const auto [pooled, is_new] = pools_[c].try_emplace(value, pools_[c].size() + 1);
-            out_.varint(is_new ? 0 : pooled->second);
-            if (!is_new) {
-                return;
-            }
+        if (coding == Coding::delta) {
+            out_.varint(zigzag(value - last));
+            return;
         }
-        if (type.coding == Coding::pooled_string) {
-            const StringTable& strings = data_.table(type.table);
-            write_edit(strings[static_cast<std::uint32_t>(last)], strings[static_cast<std::uint32_t>(value)]);
+        const auto [pooled, is_new] = references_[c].try_emplace(value, max_base + 1 + pools_[c].size());
+        if (!is_new) {
+            out_.varint(pooled->second);
+            return;
+        }
+        if (coding == Coding::pooled_string) {
+            write_edit(c, last, value);
         } else {
+            out_.varint(0);
             out_.varint(zigzag(value - last));
         }
+        pools_[c].push_back(value);
     }
 
-    /// How many bytes `next` shares with the start of `last`, how many with its end, and what lies between.
-    void write_edit(ByteView last, ByteView next) {
-        const std::size_t common = std::min(last.size(), next.size());
-        std::size_t head = 0;
-        while (head < std::min(common, max_shared_bytes) && last[head] == next[head]) {
-            ++head;
+    void write_edit(std::size_t c, std::uint64_t last, std::uint64_t value) {
+        const auto string = [&](std::uint64_t id) {
+            return data_.table(column_types[c].table)[static_cast<std::uint32_t>(id)];
+        };
+        const std::vector<std::uint64_t>& pool = pools_[c];
+        const ByteView next = string(value);
+        std::size_t base = 0;
+        Shared most = shared_between(string(last), next);
+        for (std::size_t back = 1; back <= std::min(max_base, pool.size()); ++back) {
+            const Shared shared = shared_between(string(pool[pool.size() - back]), next);
+            if (shared.head + shared.tail > most.head + most.tail) {
+                base = back;
+                most = shared;
+            }
         }
-        std::size_t tail = 0;
-        while (tail < std::min(common - head, max_shared_bytes) &&
-               last[last.size() - 1 - tail] == next[next.size() - 1 - tail]) {
-            ++tail;
-        }
-        out_.fixed(static_cast<std::uint8_t>(head));
-        out_.fixed(static_cast<std::uint8_t>(tail));
-        out_.sized(next.subspan(head, next.size() - head - tail));
+        out_.varint(base);
+        out_.fixed(static_cast<std::uint8_t>(most.head));
+        out_.fixed(static_cast<std::uint8_t>(most.tail));
+        out_.sized(next.subspan(most.head, next.size() - most.head - most.tail));
     }
 
     const detail::ListData& data_;
     Writer out_;
     Cells last_{};
     std::vector<std::uint32_t> last_groups_;
-    std::array<std::unordered_map<std::uint64_t, std::size_t>, column::count> pools_;
+    Pools pools_;
+    std::array<std::unordered_map<std::uint64_t, std::size_t>, column::count> references_;
 };
 
 class BlockReader {
@@ -235,32 +269,38 @@ private:
 
     void read_cell(std::size_t c) {
         const ColumnType type = column_types[c];
+        std::vector<std::uint64_t>& pool = pools_[c];
         const std::uint64_t reference = type.coding == Coding::delta ? 0 : in_.varint();
-        if (reference > pools_[c].size()) {
+        const bool repeats = reference > max_base;
+        if ((repeats ? reference - max_base : reference) > pool.size()) {
             in_.fail();
-        } else if (reference != 0) {
-            last_[c] = pools_[c][static_cast<std::size_t>(reference - 1)];
-        } else {
-            last_[c] = type.coding == Coding::pooled_string ? read_edit(data_.table(type.table), id(c))
-                                                            : last_[c] + unzigzag(in_.varint());
-            if (type.coding != Coding::delta && in_.ok()) {
-                pools_[c].push_back(last_[c]);
-            }
+            return;
+        }
+        if (repeats) {
+            last_[c] = pool[static_cast<std::size_t>(reference - max_base - 1)];
+            return;
+        }
+        const std::uint64_t base = reference == 0 ? last_[c] : pool[pool.size() - static_cast<std::size_t>(reference)];
+        last_[c] = type.coding == Coding::pooled_string
+                       ? read_edit(data_.table(type.table), static_cast<std::uint32_t>(base))
+                       : base + unzigzag(in_.varint());
+        if (type.coding != Coding::delta && in_.ok()) {
+            pool.push_back(last_[c]);
         }
     }
 
-    std::uint32_t read_edit(StringTable& strings, std::uint32_t last_id) {
-        const ByteView last = strings[last_id];
+    std::uint32_t read_edit(StringTable& strings, std::uint32_t base_id) {
+        const ByteView base = strings[base_id];
         const std::size_t head = in_.fixed<std::uint8_t>();
         const std::size_t tail = in_.fixed<std::uint8_t>();
         const ByteView middle = in_.sized();
-        if (!in_.ok() || head + tail > last.size()) {
+        if (!in_.ok() || head + tail > base.size()) {
             in_.fail();
             return 0;
         }
-        edited_.assign(last.begin(), last.begin() + static_cast<std::ptrdiff_t>(head));
+        edited_.assign(base.begin(), base.begin() + static_cast<std::ptrdiff_t>(head));
         edited_.insert(edited_.end(), middle.begin(), middle.end());
-        edited_.insert(edited_.end(), last.end() - static_cast<std::ptrdiff_t>(tail), last.end());
+        edited_.insert(edited_.end(), base.end() - static_cast<std::ptrdiff_t>(tail), base.end());
         if (Result<> room = data_.check_room(0, edited_.size()); !room && !strings.find(edited_)) {
             room_ = std::move(room);
             in_.fail();
@@ -301,7 +341,7 @@ private:
     Result<> room_;
     Cells last_{};
     std::vector<std::uint32_t> last_groups_;
-    std::array<std::vector<std::uint64_t>, column::count> pools_;
+    Pools pools_;
     Bytes edited_;
 };
 

@@ -182,7 +182,8 @@ TEST(ListFile, CountsAndReferencesThatLieAreRefused) {
         {"a position past the end", forged_list(1, {0, 1, 1, 2})},
         {"one position twice", forged_list(2, {0, 2, 0, 1, 1})},
         {"one PSO twice", forged_list(2, {0, 2, 0, 0})},
-        {"a reference to nothing", forged_list(1, {0, 1, 2, 1})},
+        {"a reference to nothing", forged_list(1, {0, 1, 2, 9})},
+        {"a base that is not there", forged_list(1, {0, 1, 2, 1, 0, 0, 0})},
         {"an edit of nothing", forged_list(1, {0, 1, 2, 0, 5, 0, 0})},
         {"a frame past 32 bits", forged_list(1, {0, 1, 4, std::uint64_t{1} << 40})},
         {"a huge number of groups", forged_list(1, {0, 1, 1 << 13, 1 << 30})},
@@ -204,7 +205,7 @@ TEST(ListFile, LoadingSaysWhichFileAndWhy) {
     EXPECT_TRUE(failed_with(List::load(path), Errc::damaged, path + ": not a psocache list"));
 }
 
-/// Four states of each program, first used in any order over twenty launches.
+/// Four named states of each program, first used in any order over twenty launches.
 double recorded_bytes_per_pso(bool own_modules) {
     constexpr std::uint32_t count = 30'000;
     RandomDescs random(5);
@@ -228,7 +229,9 @@ double recorded_bytes_per_pso(bool own_modules) {
         must(list.add(desc, {.usage = {1 + random.below(3), random.below(200'000), 1 + random.below(20),
                                        1'700'000'000 + 86'400 * std::int64_t{random.below(20)}, random.below(40'000),
                                        InterfaceHash{hash64(as_bytes(module))}},
-                             .groups = {"level " + std::to_string(program % 10)}}));
+                             .groups = {"level " + std::to_string(program % 10)},
+                             .name = "material " + std::to_string(program) + (i % 4 < 2 ? " blended" : " opaque") +
+                                     (i % 2 == 0 ? "" : " two-sided")}));
     }
     return static_cast<double>(list.serialize().size()) / static_cast<double>(list.size());
 }
