@@ -23,6 +23,22 @@ psocache_use_internals(psocache_commands)
 target_link_libraries(psocache_commands PUBLIC psocache::core nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_precompile_headers(psocache_commands PRIVATE <nlohmann/json.hpp> <spdlog/fmt/fmt.h>)
 
+target_compile_definitions(psocache_commands PRIVATE
+    PSOCACHE_VULKAN=$<BOOL:${PSOCACHE_VULKAN}> PSOCACHE_D3D12=$<BOOL:${PSOCACHE_D3D12}>)
+if(PSOCACHE_VULKAN)
+    if(NOT TARGET ZLIB::ZLIB)
+        find_package(ZLIB REQUIRED)
+    endif()
+    psocache_add_sources(psocache_commands foz vulkan)
+    psocache_embed_glsl(psocache_commands vulkan/workload.vert vulkan/workload.frag)
+    target_link_libraries(psocache_commands PUBLIC psocache_headless ZLIB::ZLIB)
+endif()
+if(PSOCACHE_D3D12)
+    psocache_add_sources(psocache_commands d3d12)
+    target_link_libraries(psocache_commands PUBLIC psocache::d3d12)
+    include(d3d12/extra.cmake OPTIONAL)
+endif()
+
 include(list/extra.cmake OPTIONAL)
 include(report/extra.cmake OPTIONAL)
 

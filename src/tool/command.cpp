@@ -29,12 +29,12 @@ LogSink sink_for(const Console& console) {
     };
 }
 
-Outcome dispatch(std::span<const Command> commands, std::span<const std::string> arguments, const Context& context) {
+Outcome dispatch(std::span<const Command> commands, const Context& context) {
     std::vector<Synopsis> synopses;
     for (const Command& command : commands) {
         synopses.push_back(command.synopsis);
     }
-    const Request request = unwrap(parse_command_line(synopses, arguments));
+    const Request request = unwrap(parse_command_line(synopses, context.arguments));
     if (request.command) {
         return commands[*request.command].run(context);
     }
@@ -42,10 +42,9 @@ Outcome dispatch(std::span<const Command> commands, std::span<const std::string>
             .text = request.text};
 }
 
-Result<Outcome> dispatch_and_catch(std::span<const Command> commands, std::span<const std::string> arguments,
-                                   const Context& context) {
+Result<Outcome> dispatch_and_catch(std::span<const Command> commands, const Context& context) {
     try {
-        return dispatch(commands, arguments, context);
+        return dispatch(commands, context);
     } catch (const Failure& failure) {
         return Error{failure.code(), failure.what()};
     } catch (const std::bad_alloc&) {
@@ -63,8 +62,8 @@ std::string to_text(const Json& json, int indent) {
 
 int run_command(std::span<const Command> commands, std::span<const std::string> arguments, const Console& console) {
     const Log log(sink_for(console));
-    const Context context{.log = log, .console = console, .json = wants_json(arguments)};
-    const Result<Outcome> outcome = dispatch_and_catch(commands, arguments, context);
+    const Context context{.log = log, .console = console, .arguments = arguments, .json = wants_json(arguments)};
+    const Result<Outcome> outcome = dispatch_and_catch(commands, context);
     if (!outcome) {
         const Error& error = outcome.error();
         log.error("{}", error.message);

@@ -29,6 +29,7 @@ struct Outcome {
 struct Context {
     const Log& log; ///< Standard error. Any thread may use it.
     const Console& console;
+    std::span<const std::string> arguments{}; ///< The whole command line.
     bool json = false; ///< Only `Outcome::json` will be printed, so a long text need not be made.
 };
 

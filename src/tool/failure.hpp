@@ -37,4 +37,19 @@ T unwrap(Result<T> result, std::string_view context = {}) {
     }
 }
 
+/// The way back, for a callback of the library or for work that goes on after a mistake.
+template <class Work>
+[[nodiscard]] Result<std::invoke_result_t<Work>> attempt(const Work& work) {
+    try {
+        if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
+            work();
+            return {};
+        } else {
+            return work();
+        }
+    } catch (const Failure& failure) {
+        return Error{failure.code(), failure.what()};
+    }
+}
+
 } // namespace pso::tool

@@ -93,6 +93,10 @@ public:
     bool parse_error(std::size_t position, const std::string& /*token*/,
                      const nlohmann::json::exception& error) override {
         move_to(position == 0 ? 0 : position - 1);
+        const std::size_t next = next_token(" \t\r\n");
+        if (next < offset_ && text_[next] == ',' && (text_[offset_] == ']' || text_[offset_] == '}')) {
+            stop(fmt::format("JSON allows no comma before '{}'", text_[offset_]));
+        }
         // Drops the library's prefix, whose line and column count bytes and know only one kind of line end.
         const std::string_view what = error.what();
         const std::size_t dash = what.find(" - ");
@@ -121,13 +125,19 @@ private:
         }
     }
 
-    /// Places `node` at the token just read, which is the first thing after the last but for separators and comments.
-    JsonNode& locate(JsonNode& node) {
+    /// Where the first thing after the last token stands, comments and `skipped` aside.
+    [[nodiscard]] std::size_t next_token(const char* skipped) const {
         std::size_t at = token_end_;
-        while (text_[at = text_.find_first_not_of(" \t\r\n,:", at)] == '/') {
-            at = text_[at + 1] == '/' ? text_.find_first_of("\r\n", at) : text_.find("*/", at + 2) + 2;
+        while ((at = text_.find_first_not_of(skipped, at)) < text_.size() && text_[at] == '/') {
+            const bool one_line = text_[at + 1] == '/';
+            at = one_line ? text_.find_first_of("\r\n", at) : std::min(text_.find("*/", at + 2), text_.size()) + 2;
         }
-        move_to(at);
+        return at;
+    }
+
+    /// Places `node` at the token just read.
+    JsonNode& locate(JsonNode& node) {
+        move_to(next_token(" \t\r\n,:"));
         node.line_ = line_;
         node.column_ = column_;
         return node;

@@ -1,0 +1,147 @@
+#include "tool/driver/commands.hpp"
+#include "tool/foz/import.hpp"
+#include "tool/paths.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace pso::tool {
+namespace {
+
+struct ImportArguments {
+    std::vector<std::string> archives;
+    std::string list;
+    std::string pack;
+};
+
+Synopsis describe_import(ImportArguments& to) {
+    return {
+        .name = "import",
+        .summary = "Turn Fossilize archives into a list and a pack",
+        .example = "psocache import capture.*.foz --list game.psolist --pack game.psopack",
+        .options = {
+            {.name = "FOZ", .field = &to.archives, .help = "Archives, or folders of .foz files", .required = true},
+            {.name = "--list", .field = &to.list, .value_name = "FILE", .help = "The list to write", .required = true},
+            {.name = "--pack", .field = &to.pack, .value_name = "FILE", .help = "The pack to write", .required = true},
+        }};
+}
+
+std::vector<std::string> archive_files(const std::vector<std::string>& paths) {
+    std::vector<std::string> files;
+    for (const std::string& path : paths) {
+        if (!is_folder(path)) {
+            files.push_back(path);
+            continue;
+        }
+        const auto first = static_cast<std::ptrdiff_t>(files.size());
+        for (const FileInfo& file : unwrap(native_storage().list(path))) {
+            if (!file.is_directory && file.name.ends_with(".foz")) {
+                files.push_back(from_path(to_path(path) / to_path(file.name)));
+            }
+        }
+        if (std::ssize(files) == first) {
+            fail(Errc::not_found, "{}: the folder has no .foz files", path);
+        }
+        std::sort(files.begin() + first, files.end());
+    }
+    return files;
+}
+
+/// Returns the files that have bytes which belong to no record.
+Json read_archives(const std::vector<std::string>& files, foz::Archives& archives, const Log& log) {
+    Json incomplete = Json::array();
+    for (const std::string& file : files) {
+        Bytes bytes = unwrap(native_storage().read(file, foz::max_archive_size), file);
+        const Result<foz::Losses> losses = attempt([&] { return archives.add(std::move(bytes)); });
+        if (!losses) {
+            throw Failure(with_context(file, losses.error()));
+        }
+        if (losses->cut != 0) {
+            log.warn("{}: truncated; its last {} bytes are not a whole record", file, losses->cut);
+        }
+        if (losses->damaged != 0) {
+            log.warn("{}: damaged; {} bytes between its records cannot be read", file, losses->damaged);
+        }
+        if (losses->cut + losses->damaged != 0) {
+            incomplete.push_back({{"path", file}, {"cut_bytes", losses->cut}, {"damaged_bytes", losses->damaged}});
+        }
+    }
+    return incomplete;
+}
+
+struct SkipReason {
+    Error why;
+    std::vector<foz::Key> pipelines;
+};
+
+/// The commonest first.
+std::vector<SkipReason> group_by_reason(const std::vector<foz::Skipped>& skipped) {
+    std::vector<SkipReason> reasons;
+    std::map<std::string_view, std::size_t> positions;
+    for (const auto& [pipeline, why] : skipped) {
+        const auto [position, fresh] = positions.try_emplace(why.message, reasons.size());
+        (fresh ? reasons.emplace_back(SkipReason{why, {}}) : reasons[position->second]).pipelines.push_back(pipeline);
+    }
+    std::sort(reasons.begin(), reasons.end(), [](const SkipReason& a, const SkipReason& b) {
+        return a.pipelines.size() != b.pipelines.size() ? a.pipelines.size() > b.pipelines.size()
+                                                        : a.why.message < b.why.message;
+    });
+    return reasons;
+}
+
+void explain_skipped(const std::vector<SkipReason>& reasons, Outcome& outcome) {
+    constexpr std::size_t shown = 20;
+    Json& all = outcome.json["reasons"] = Json::array();
+    for (const auto& [why, pipelines] : reasons) {
+        Json ids = Json::array();
+        for (const foz::Key key : pipelines) {
+            ids.push_back(fmt::format("{:016x}", key.id));
+        }
+        all.push_back({{"reason", why.message}, {"code", to_string(why.code)}, {"count", ids.size()}, {"ids", ids}});
+        if (all.size() <= shown) {
+            outcome.text += fmt::format("{:7} skipped, such as {}: {}\n", pipelines.size(), to_string(pipelines[0]),
+                                        printable(why.message));
+        }
+    }
+    if (reasons.size() > shown) {
+        outcome.text += fmt::format("and {} more reasons, which --json lists\n", reasons.size() - shown);
+    }
+}
+
+Outcome run_import(const ImportArguments& arguments, const Context& context) {
+    std::vector<std::string> files = archive_files(arguments.archives);
+    check_output(arguments.list, files);
+    check_output(arguments.pack, files);
+    check_output(arguments.pack, {&arguments.list, 1});
+
+    Json incomplete;
+    const foz::Import result = [&] {
+        foz::Archives archives;
+        incomplete = read_archives(files, archives, context.log);
+        return foz::import_pipelines(archives, context.log);
+    }();
+    // The pack goes first: it is the larger, so the likelier to fail, and then both files are as they were.
+    unwrap(result.pack.save(arguments.pack), arguments.pack);
+    unwrap(result.list.save(arguments.list), arguments.list);
+
+    const std::size_t imported = result.read - result.skipped.size();
+    Outcome outcome{
+        .json = {{"read", result.read},
+                 {"imported", imported},
+                 {"skipped", result.skipped.size()},
+                 {"pipelines", result.list.size()},
+                 {"archives", files.size()},
+                 {"incomplete_archives", incomplete}},
+        .text = fmt::format("Imported {} of {} pipelines as {} PSOs\n", imported, result.read, result.list.size()),
+        .ok = result.skipped.empty()};
+    explain_skipped(group_by_reason(result.skipped), outcome);
+    return outcome;
+}
+
+} // namespace
+
+Command import_command() {
+    return make_command(describe_import, run_import);
+}
+
+} // namespace pso::tool
