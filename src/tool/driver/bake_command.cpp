@@ -110,6 +110,15 @@ std::string bake_summary(const Json& result) {
     if (count("outdated") != 0) {
         text += fmt::format("{} were recorded for other shader interfaces than the pack's\n", count("outdated"));
     }
+    constexpr std::size_t shown = 10;
+    const Json& failures = result["failures"];
+    for (std::size_t i = 0; i < std::min(failures.size(), shown); ++i) {
+        const auto field = [&](const char* name) { return printable(failures[i][name].get<std::string>()); };
+        text += fmt::format("  {}: {}\n", field(field("name").empty() ? "pso" : "name"), field("message"));
+    }
+    if (failures.size() > shown) {
+        text += fmt::format("  and {} more, which --json lists\n", failures.size() - shown);
+    }
     if (result.contains("directory")) {
         text += fmt::format("{}: {}\n", printable(result["device"].get<std::string>()),
                             printable(result["directory"].get<std::string>()));
