@@ -1,0 +1,12 @@
+// The benchmarks that need no driver.
+#pragma once
+
+#include "support/harness.hpp"
+
+namespace bench {
+
+void add_lookups(Suite& suite);
+void add_submits(Suite& suite);
+void add_footprints(Suite& suite);
+
+} // namespace bench

@@ -1,0 +1,10 @@
+#include "core/benchmarks.hpp"
+
+int main(int argc, char** argv) {
+    return bench::run_program(argc, argv, [](bench::Suite& suite) {
+        bench::add_lookups(suite);
+        bench::add_submits(suite);
+        bench::add_footprints(suite);
+        return std::string("No driver");
+    });
+}

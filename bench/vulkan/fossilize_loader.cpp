@@ -1,0 +1,69 @@
+#include "support/process.hpp"
+#include "vulkan/loaders.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+namespace bench {
+namespace {
+
+/// Loads the workload under Fossilize's layer, the first time. Returns the archive.
+std::string capture(const Settings& settings, const Workload& workload) {
+    const std::string folder = workload.folder + "/capture";
+    workload.write();
+    if (std::filesystem::create_directory(folder)) {
+        // What is captured is the same from a warm start, and that takes less time.
+        (void)load_with_psocache(workload, Start::warm, settings.workers.front());
+        in_child([&] {
+            setenv("VK_LAYER_PATH", settings.fossilize_layer.c_str(), 1);
+            setenv("VK_INSTANCE_LAYERS", "VK_LAYER_fossilize", 1);
+            setenv("FOSSILIZE_DUMP_PATH", (folder + "/scene").c_str(), 1);
+            setenv("FOSSILIZE_DUMP_SYNC", "1", 1); // The process ends without waiting for the layer.
+            return load_with_psocache(workload, Start::warm, settings.workers.front());
+        });
+    }
+    for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(folder)) {
+        if (file.path().extension() == ".foz") {
+            return file.path();
+        }
+    }
+    throw std::runtime_error("no capture: is Fossilize's layer in " + settings.fossilize_layer + "?");
+}
+
+std::string replay(const Settings& settings, const Workload& workload, std::uint32_t threads,
+                   std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {settings.fossilize_replay, capture(settings, workload), "--num-threads",
+                                         std::to_string(threads)});
+    return run_command(std::move(arguments));
+}
+
+/// It counts reading its pipeline cache as part of making the device, so leaving that out is in its favour.
+Figures figures_in(const std::string& log, const Workload& workload) {
+    const std::size_t created = log.rfind("Playing back ", log.find(" graphics pipelines took"));
+    require(created != std::string::npos, "fossilize-replay did not say what it made");
+    require_count("pipelines were replayed", std::stoul(log.substr(created + std::strlen("Playing back "))),
+                  workload.count);
+    const double device_ms = number_after(log, "Creating Vulkan device took:");
+    const double ms = number_after(log, " objects in") - device_ms;
+    return {{"ms", ms}, {"us", 1000 * ms / workload.count}, {"device_ms", device_ms}};
+}
+
+} // namespace
+
+Figures load_with_fossilize(const Settings& settings, const Workload& workload, Start start, std::uint32_t threads) {
+    const std::string blob_path = workload.cache(
+        "fossilize.bin", start, [&] { load_with_fossilize(settings, workload, Start::cold, settings.workers.back()); });
+    const std::string log = replay(settings, workload, threads, {"--on-disk-pipeline-cache", blob_path});
+    if (start == Start::warm) {
+        require_count("cache hits", static_cast<std::uint64_t>(number_after(log, "cache hits reported:")),
+                      workload.count);
+    }
+    return figures_in(log, workload);
+}
+
+Figures load_nothing_with_fossilize(const Settings& settings, const Workload& workload, std::uint32_t threads) {
+    return figures_in(replay(settings, workload, threads, {"--null-device"}), workload);
+}
+
+} // namespace bench
