@@ -201,9 +201,8 @@ TEST_F(ListCommands, BudgetWorksFromAGivenOrAMeasuredLatency) {
     const nlohmann::json recorded = json_of({"budget", list, "--stall-ms", "10"});
     EXPECT_EQ(recorded["latency_ms"], 8);
     EXPECT_EQ(recorded["baked"], 2);
-    EXPECT_EQ(json_of({"budget", list, "--stall-ms", "10", "--run",
-                       PSOCACHE_SOURCE_DIR "/tests/golden/v1.psorun"})["latency_ms"],
-              54.5);
+    const std::string run = PSOCACHE_SOURCE_DIR "/tests/golden/v1.psorun";
+    EXPECT_EQ(json_of({"budget", list, "--stall-ms", "10", "--run", run})["latency_ms"], 54.5);
 }
 
 TEST_F(ListCommands, BudgetSaysWhatItLacks) {
