@@ -25,7 +25,7 @@ Synopsis describe_report(ReportArguments& to) {
             {.name = "--hitch-ms",
              .field = &to.hitch_ms,
              .value_name = "MS",
-             .help = "A hitch is this much longer than the median frame; by default the median itself, and at least 8"},
+             .help = "A hitch is this much longer than the median frame; by default half the median, and at least 8"},
         }};
 }
 

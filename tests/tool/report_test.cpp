@@ -74,7 +74,7 @@ TEST_F(ReportCommand, CountsHitchesByAThresholdAndByCause) {
     Report run = sample_run();
     run.frames.push_back({.duration = milliseconds(32), .stall = milliseconds(16)});
     const nlohmann::json json = report(run, {"--json"}).json();
-    EXPECT_EQ(json["hitch_ms"], 16);
+    EXPECT_EQ(json["hitch_ms"], 8);
     EXPECT_EQ(json["hitches"], 2);
     EXPECT_EQ(json["pipeline_hitches"], 1);
     EXPECT_EQ(report(run, {"--json", "--hitch-ms", "50"}).json()["hitches"], 1);

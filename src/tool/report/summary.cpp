@@ -101,7 +101,7 @@ Summary summarize(const Report& run, std::optional<double> hitch_ms) {
     Summary summary{.median_frame_ms = percentile(50),
                     .p99_frame_ms = percentile(99),
                     .worst_frame_ms = percentile(100),
-                    .hitch_ms = hitch_ms.value_or(std::max(percentile(50), least_default_hitch_ms)),
+                    .hitch_ms = hitch_ms.value_or(std::max(percentile(50) / 2, least_default_hitch_ms)),
                     .causes = causes_of(run.misses)};
     for (const Report::Frame& frame : run.frames) {
         if (summary.is_hitch(frame)) {

@@ -32,7 +32,7 @@ struct Summary {
     [[nodiscard]] bool is_hitch(const Report::Frame& frame) const { return milliseconds(frame.stall) >= hitch_ms; }
 };
 
-/// Without `hitch_ms`, a hitch takes twice as long as the median frame, and at least 8 ms longer.
+/// Without `hitch_ms`, a hitch takes half as long again as the median frame, and at least 8 ms longer.
 [[nodiscard]] Summary summarize(const Report& run, std::optional<double> hitch_ms);
 
 [[nodiscard]] inline bool lacked_a_pipeline(const Report::Frame& frame) {
