@@ -55,9 +55,7 @@ public:
         case stencil_write_mask: return set_faces(vk_.vkCmdSetStencilWriteMask, &StencilFace::write_mask);
         case stencil_reference: return set_faces(vk_.vkCmdSetStencilReference, &StencilFace::reference);
         case alpha_to_coverage: return vk_.vkCmdSetAlphaToCoverageEnableEXT(cmd_, state_.multisample.alpha_to_coverage);
-        case alpha_to_one: return vk_.vkCmdSetAlphaToOneEnableEXT(cmd_, state_.multisample.alpha_to_one);
         case logic_op_enable: return vk_.vkCmdSetLogicOpEnableEXT(cmd_, blend.logic_op_enable);
-        case logic_op: return vk_.vkCmdSetLogicOpEXT(cmd_, to<VkLogicOp>(blend.logic_op));
         case blend_constants: return vk_.vkCmdSetBlendConstants(cmd_, blend.constants.data());
         case blend_enable: return set_targets(vk_.vkCmdSetColorBlendEnableEXT, enable_of);
         case blend_equation: return set_targets(vk_.vkCmdSetColorBlendEquationEXT, equation_of);
@@ -142,8 +140,12 @@ Result<DynamicSet> VulkanBackend::foldable(const PsoDesc& desc) const {
     if (const Result<> checked = check(*context_, desc, desc.targets, whole); !checked) {
         return checked.error();
     }
-    // The extension hook may set any state itself.
-    return has_extension(desc) ? DynamicSet{} : context_->info.capabilities.foldable;
+    if (has_extension(desc)) {
+        return DynamicSet{}; // The extension hook may set any state itself.
+    }
+    // A dynamic state must be set before a draw, and these cannot be set for no targets.
+    constexpr DynamicSet per_target{Dynamic::blend_enable, Dynamic::blend_equation, Dynamic::write_mask};
+    return context_->info.capabilities.foldable - (desc.targets.colors.empty() ? per_target : DynamicSet{});
 }
 
 void VulkanBackend::bind(CommandBuffer commands, PipelineKind kind, Pipeline pipeline) {

@@ -221,14 +221,12 @@ void Context::load_functions(const Config& config) {
     PSO_LOAD(vkCmdSetStencilWriteMask, "");
     PSO_LOAD(vkCmdSetStencilReference, "");
     PSO_LOAD(vkCmdSetPatchControlPointsEXT, "");
-    PSO_LOAD(vkCmdSetLogicOpEXT, "");
     PSO_LOAD(vkCmdSetVertexInputEXT, "");
     PSO_LOAD(vkCmdSetLineStippleEXT, "");
     PSO_LOAD(vkCmdSetTessellationDomainOriginEXT, "");
     PSO_LOAD(vkCmdSetDepthClampEnableEXT, "");
     PSO_LOAD(vkCmdSetPolygonModeEXT, "");
     PSO_LOAD(vkCmdSetAlphaToCoverageEnableEXT, "");
-    PSO_LOAD(vkCmdSetAlphaToOneEnableEXT, "");
     PSO_LOAD(vkCmdSetLogicOpEnableEXT, "");
     PSO_LOAD(vkCmdSetColorBlendEnableEXT, "");
     PSO_LOAD(vkCmdSetColorBlendEquationEXT, "");

@@ -165,6 +165,8 @@ void Describer::gather(const VkGraphicsPipelineCreateInfo& info, std::uint32_t d
 void Describer::read_part(const VkGraphicsPipelineCreateInfo& info, Parts parts) {
     const bool has_shaders = parts.has(Part::pre_raster) || parts.has(Part::fragment);
     if (!parts.empty() && info.pDynamicState != nullptr) {
+        block_ = "pDynamicState";
+        offer_all(info.pDynamicState->pNext);
         for (const VkDynamicState state :
              array(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount)) {
             const auto rows = dynamic_rows();

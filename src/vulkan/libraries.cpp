@@ -71,10 +71,7 @@ Result<Created> VulkanBackend::link(const CreateInfo& info, std::span<const Pipe
     if (!layout) {
         return layout.error();
     }
-    const Result<Pass> pass = find_pass(info);
-    if (!pass) {
-        return pass.error();
-    }
+
     std::array<VkPipeline, 4> libraries{};
     std::transform(parts.begin(), parts.end(), libraries.begin(), [](Pipeline part) { return pipeline(part); });
     const auto used = std::span(libraries).subspan(info.desc.program.kind == PipelineKind::mesh ? 1 : 0);
@@ -85,8 +82,7 @@ Result<Created> VulkanBackend::link(const CreateInfo& info, std::span<const Pipe
                                         .pNext = &library,
                                         .flags = native_flags(info.desc.program.flags),
                                         .layout = *layout,
-                                        .renderPass = pass->handle,
-                                        .subpass = info.desc.targets.subpass,
+
                                         .basePipelineIndex = -1};
     // A link compiles nothing, so a cache could only slow it down.
     return call_driver({.graphics = &linked}, nullptr, info.label);

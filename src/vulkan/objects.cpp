@@ -151,13 +151,6 @@ Result<VkSampler> Objects::sampler(const SamplerRecipe& recipe) {
     if (recipe.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
         prepend(info, reduction);
     }
-    VkSamplerCustomBorderColorCreateInfoEXT border{.sType =
-                                                       VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT};
-    if (recipe.border) {
-        border.customBorderColor = std::bit_cast<VkClearColorValue>(recipe.border->color);
-        border.format = recipe.border->format;
-        prepend(info, border);
-    }
     VkSampler created = VK_NULL_HANDLE;
     if (const VkResult result = context_.vk.vkCreateSampler(context_.device, &info, context_.allocator(), &created)) {
         return call_failed("vkCreateSampler", result);

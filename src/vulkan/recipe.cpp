@@ -19,13 +19,12 @@ concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
 
 // The members of each struct in the order of the format, for both writing and reading.
 // clang-format off
-void members(auto& io, Is<CustomBorder> auto& v) { io(v.color[0], v.color[1], v.color[2], v.color[3], v.format); }
 void members(auto& io, Is<VkSamplerCreateInfo> auto& v) {
     io(v.flags, v.magFilter, v.minFilter, v.mipmapMode, v.addressModeU, v.addressModeV, v.addressModeW, v.mipLodBias,
        v.anisotropyEnable, v.maxAnisotropy, v.compareEnable, v.compareOp, v.minLod, v.maxLod, v.borderColor,
        v.unnormalizedCoordinates);
 }
-void members(auto& io, Is<SamplerRecipe> auto& v) { io(v.info, v.reduction, v.border); }
+void members(auto& io, Is<SamplerRecipe> auto& v) { io(v.info, v.reduction); }
 void members(auto& io, Is<BindingRecipe> auto& v) {
     io(v.binding, v.type, v.count, v.stages, v.flags, v.samplers, v.mutable_types);
 }

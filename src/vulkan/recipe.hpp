@@ -10,21 +10,14 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include <array>
 #include <optional>
 #include <vector>
 
 namespace pso::vulkan {
 
-struct CustomBorder {
-    std::array<std::uint32_t, 4> color{};
-    VkFormat format{};
-};
-
 struct SamplerRecipe {
     VkSamplerCreateInfo info{}; ///< Without `sType` and `pNext`.
     VkSamplerReductionMode reduction{};
-    std::optional<CustomBorder> border{};
 };
 
 struct BindingRecipe {

@@ -5,7 +5,6 @@
 #include <psocache/vulkan.hpp>
 
 #include <algorithm>
-#include <bit>
 
 namespace pso::vulkan {
 namespace {
@@ -20,9 +19,6 @@ Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo* info) {
     for (const VkBaseInStructure& next : Chain(info->pNext)) {
         if (next.sType == VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO) {
             sampler.reduction = as<VkSamplerReductionModeCreateInfo>(next).reductionMode;
-        } else if (next.sType == VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT) {
-            const auto& border = as<VkSamplerCustomBorderColorCreateInfoEXT>(next);
-            sampler.border = {std::bit_cast<std::array<std::uint32_t, 4>>(border.customBorderColor), border.format};
         } else {
             return unknown_struct("an immutable sampler", next);
         }

@@ -40,8 +40,7 @@ constexpr Allowed sampler_flags[] = {
 constexpr Allowed filters[] = {{VK_FILTER_CUBIC_EXT, "VK_EXT_filter_cubic VK_IMG_filter_cubic"}};
 constexpr Allowed address_modes[] = {
     {VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE, "samplerMirrorClampToEdge VK_KHR_sampler_mirror_clamp_to_edge"}};
-constexpr Allowed border_colors[] = {{VK_BORDER_COLOR_FLOAT_CUSTOM_EXT, "customBorderColors"},
-                                     {VK_BORDER_COLOR_INT_CUSTOM_EXT, "customBorderColors"}};
+
 constexpr Allowed reductions[] = {
     {VK_SAMPLER_REDUCTION_MODE_MIN, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
     {VK_SAMPLER_REDUCTION_MODE_MAX, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
@@ -209,10 +208,9 @@ private:
         }
         choice(field, info.mipmapMode, VK_SAMPLER_MIPMAP_MODE_LINEAR + 1, {});
         choice(field, info.compareOp, VK_COMPARE_OP_ALWAYS + 1, {});
-        choice(field, info.borderColor, VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1, border_colors);
+        choice(field, info.borderColor, VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1, {}); // Custom ones cannot be immutable.
         choice(field, sampler.reduction, 1, reductions);
         need(field, info.anisotropyEnable != VK_FALSE, "samplerAnisotropy");
-        need(field, sampler.border.has_value(), "customBorderColors");
         if (info.maxAnisotropy > limits_.maxSamplerAnisotropy ||
             std::abs(info.mipLodBias) > limits_.maxSamplerLodBias) {
             keep(make_error(Errc::unsupported, "{}: its anisotropy or LOD bias is past the device's limit", field));

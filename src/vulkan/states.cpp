@@ -14,6 +14,8 @@ constexpr std::string_view extended_1 = "extendedDynamicState VK_VERSION_1_3";
 constexpr std::string_view extended_2 = "extendedDynamicState2 VK_VERSION_1_3";
 constexpr std::string_view any_stipple = "stippledRectangularLines stippledBresenhamLines stippledSmoothLines";
 
+// A state folds if the description has all that its command takes, and tests show it drawing the same either way.
+// `logic_op` and `alpha_to_one` do not: lavapipe 22 misses changes to them.
 constexpr DynamicRow dynamic_table[] = {
     {Dynamic::line_width, VK_DYNAMIC_STATE_LINE_WIDTH, of_raster, "", "wideLines"},
     {Dynamic::depth_bias, VK_DYNAMIC_STATE_DEPTH_BIAS, of_raster, "", ""},
@@ -39,7 +41,7 @@ constexpr DynamicRow dynamic_table[] = {
     {Dynamic::primitive_restart, VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE, of_input, extended_2, ""},
     {Dynamic::patch_size, VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT, of_raster,
      "extendedDynamicState2PatchControlPoints", "tessellationShader"},
-    {Dynamic::logic_op, VK_DYNAMIC_STATE_LOGIC_OP_EXT, of_output, "extendedDynamicState2LogicOp", "logicOp"},
+    {Dynamic::logic_op, VK_DYNAMIC_STATE_LOGIC_OP_EXT, of_output, "extendedDynamicState2LogicOp"},
     {Dynamic::vertex_input, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, of_input, "vertexInputDynamicState", ""},
     {Dynamic::color_write_enable, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT, of_output, "colorWriteEnable"},
     {Dynamic::line_stipple, VK_DYNAMIC_STATE_LINE_STIPPLE_EXT, of_raster,
@@ -58,7 +60,7 @@ constexpr DynamicRow dynamic_table[] = {
     {Dynamic::alpha_to_coverage, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT, of_multisample,
      "extendedDynamicState3AlphaToCoverageEnable", ""},
     {Dynamic::alpha_to_one, VK_DYNAMIC_STATE_ALPHA_TO_ONE_ENABLE_EXT, of_multisample,
-     "extendedDynamicState3AlphaToOneEnable", "alphaToOne"},
+     "extendedDynamicState3AlphaToOneEnable"},
     {Dynamic::logic_op_enable, VK_DYNAMIC_STATE_LOGIC_OP_ENABLE_EXT, of_output, "extendedDynamicState3LogicOpEnable",
      "logicOp"},
     {Dynamic::blend_enable, VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT, of_output, "extendedDynamicState3ColorBlendEnable",

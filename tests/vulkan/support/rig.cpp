@@ -3,6 +3,7 @@
 #include "conformance/direct.hpp"
 
 #include <cstdint>
+#include <cstdlib>
 
 #include <doubles_comp.spv.h>
 #include <edited_frag.spv.h>
@@ -106,8 +107,11 @@ PsoDesc plain_compute(std::uint32_t value) {
 
 Rig::Rig(Driver driver, headless::DeviceOptions options) {
     use_driver(driver);
+    setenv("GALLIVM_PERF", "nopt", 1); // Lavapipe then spends far less on each first draw.
     options.validate = options.validate || driver == Driver::lavapipe;
-    options.log = [](LogLevel /*level*/, std::string_view message) { ADD_FAILURE() << message; };
+    if (!options.log) {
+        options.log = [](LogLevel /*level*/, std::string_view message) { ADD_FAILURE() << message; };
+    }
     device_ = must(headless::Device::create(options));
     backend_ = new_backend();
 }

@@ -53,7 +53,7 @@ inline constexpr VkDescriptorSetLayoutCreateInfo result_set{VK_STRUCTURE_TYPE_DE
 /// Writes `value` to the storage buffer.
 [[nodiscard]] PsoDesc plain_compute(std::uint32_t value = 1);
 
-/// The test fails if the validation layer says anything, leaks included, in the life of a Rig.
+/// Unless the options have a log, the test fails if the validation layer says anything, leaks included.
 class Rig {
 public:
     /// Lavapipe runs under the validation layer, as does RADV if `options` asks for it.
