@@ -156,7 +156,9 @@ TEST(TypedJson, AMistakeGetsItsPlaceAndTheChoices) {
               "m.json:4:10: C: already given as \"c\" on line 4");
     EXPECT_EQ(typed_mistake(file, [](auto& root) { (void)root.at("d"); }), "m.json:1:1: \"d\" is missing");
     EXPECT_EQ(typed_mistake("{\"a\": 1,\n\"a\": 2}"), "m.json:2:1: \"a\" is already given on line 1");
-    EXPECT_THAT(typed_mistake("[1,\r\n 2,]"), testing::StartsWith("m.json:2:4: unexpected ']'"));
+    EXPECT_THAT(typed_mistake("[1,\r\n 2,]"), testing::StartsWith("m.json:2:4: JSON allows no comma before ']'"));
+    EXPECT_THAT(typed_mistake("[1,\n 2 3]"), testing::StartsWith("m.json:2:4: unexpected number"));
+    EXPECT_THAT(typed_mistake("[1 /* open"), HasSubstr("missing closing '*/'"));
     EXPECT_THAT(typed_mistake(""), HasSubstr("unexpected end of input"));
     EXPECT_THAT(typed_mistake("[1e999]"), HasSubstr("number overflow"));
     EXPECT_THAT(typed_mistake(std::string("{}\0junk", 7)), HasSubstr("m.json:1:3: a zero byte"));

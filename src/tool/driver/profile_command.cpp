@@ -15,7 +15,7 @@
 namespace pso::tool {
 namespace {
 
-constexpr std::uint32_t workload_size = 96;
+constexpr std::uint32_t workload_size = 64;
 /// Enough to tell a driver that compiles at the first draw, where each may take a large part of a second.
 constexpr std::uint32_t workload_draws = 8;
 

@@ -1,0 +1,2 @@
+set(sources ../tool/vulkan/foz_samples.cpp)
+set(libraries psocache_commands psocache::vulkan)
