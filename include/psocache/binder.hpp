@@ -25,6 +25,7 @@ public:
     /// Starts on a command buffer in which nothing is bound. Call it again after binding a pipeline some other way.
     void begin(CommandBuffer commands);
 
+    void set(Handle handle);
     void set(const PsoKey& key);
     void set(ProgramKey program);
     void set(LayoutKey layout);
@@ -32,7 +33,11 @@ public:
     void set(RenderStateKey state);
     void set(TargetsKey targets);
 
-    // These change one piece of the vertex input or render state that was last set.
+    void set(const VertexInput& input);
+    void set(const RenderState& state);
+
+    // These change one piece of the vertex input or render state that was last set. One that was set by key or handle
+    // is canonical: what it ignored, such as blend constants that no factor used, is back at its default.
     void set(Topology topology);
     void set(const Raster& raster);
     void set(const DepthStencil& depth_stencil);
@@ -46,8 +51,9 @@ public:
     /// Binds a pipeline for its priming draw, which does not count as use.
     void bind(const Primer& primer);
 
-    /// Keeps the pipeline of the last `bind` alive; null if there is none.
-    [[nodiscard]] Pin pin() const;
+    /// Keeps the bound pipeline alive; null if there is none. Call it between `bind` and the draw: if the pipeline has
+    /// just been replaced, it binds the replacement.
+    [[nodiscard]] Pin pin();
 
     /// For the present state. Sorting draws by it groups them by what costs most to switch: targets, then layout,
     /// program, native pipeline, and dynamic state last.

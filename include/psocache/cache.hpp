@@ -98,7 +98,7 @@ public:
 
     /// The canonical description.
     [[nodiscard]] PsoDesc desc(Handle handle) const;
-    /// The handle's present pipeline; null if it has none.
+    /// The handle's present pipeline; null if it has none. Record `*pin`: it may be newer than what `get` just gave.
     [[nodiscard]] Pin pin(Handle handle);
 
     // Precaching.

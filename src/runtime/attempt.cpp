@@ -84,7 +84,7 @@ Goal Runtime::next_goal(const Slot& slot) const {
     }
     const Flags<Want> wants = waiting_wants(slot);
     if (slot.native != nullptr) {
-        if (slot.built_edition != slot.edition && !slot.staged) {
+        if (slot.built_edition != slot.edition) {
             return Goal::optimized;
         }
         if (wants.has(Want::parts) || slot.wants_parts) {
@@ -108,11 +108,10 @@ Goal Runtime::next_goal(const Slot& slot) const {
 void Runtime::requeue(Slot& slot, Followup& followup) const {
     Lane lane = Lane::none;
     if (slot.native != nullptr && next_goal(slot) != Goal::none) {
-        lane = slot.built_edition != slot.edition && !slot.staged ? Lane::reload : Lane::optimize;
+        lane = slot.built_edition != slot.edition ? Lane::reload : Lane::optimize;
     }
     for (const Member* member = slot.members; member != nullptr; member = member->next) {
-        // A replacement waits for the one before it to be primed.
-        if (member->stage == Member::Stage::waiting && !(slot.staged && member->want == Want::replacement)) {
+        if (member->stage == Member::Stage::waiting) {
             lane = std::min(lane, member->batch->lane);
         }
     }
@@ -130,7 +129,7 @@ void Runtime::perform(Lock& lock, Attempt attempt) {
     Slot& slot = *attempt.slot;
     attempt.edition = slot.edition;
     attempt.mounts = mounts_;
-    attempt.for_draw = attempt.caller.is_draw() || draw_wants(slot);
+    attempt.caller.for_draw = attempt.caller.is_draw() || draw_wants(slot);
     for (const Member* member = slot.members; member != nullptr; member = member->next) {
         attempt.check_interface = attempt.check_interface || member->interface_hash != InterfaceHash::unknown;
     }
@@ -171,13 +170,18 @@ Result<NativePtr> Runtime::make(const Attempt& attempt) {
     if (!blueprint) {
         return blueprint.error();
     }
+    const bool hurry = attempt.caller.for_draw && attempt.goal == Goal::drawable;
+    if (NativePtr adopted = hurry && blueprint->shared ? adopt(slot) : nullptr;
+        adopted != nullptr || (attempt.caller.impatient && !builder_.links(slot))) {
+        return adopted;
+    }
     Content content;
     if (Result<> fetched = assets_.fetch_bindings(blueprint->desc, content); !fetched) {
         return fetched.error();
     }
-    if (attempt.for_draw && attempt.goal == Goal::drawable && builder_.links(slot)) {
+    if (hurry && builder_.links(slot)) {
         Result<NativePtr> linked = builder_.link_if_ready(*blueprint, content);
-        if (!linked || *linked != nullptr || attempt.link_only) {
+        if (!linked || *linked != nullptr || attempt.caller.impatient) {
             return linked;
         }
     }
@@ -193,6 +197,18 @@ Result<NativePtr> Runtime::make(const Attempt& attempt) {
         rerecord(slot, *saver_);
     }
     return builder_.build(attempt.goal, *blueprint, content);
+}
+
+/// The pipeline of a slot with the same native key, if one has it. No content is fetched: a reload reaches both.
+NativePtr Runtime::adopt(Slot& slot) {
+    const Lock lock(mutex_);
+    const auto found = sharers_.find(slot.sharing->native_key);
+    if (found == sharers_.end() || found->second->built_edition != found->second->edition || found->second->staged ||
+        found->second->behind) {
+        return nullptr;
+    }
+    slot.interface_hash.store(found->second->interface_hash.load(std::memory_order_relaxed), std::memory_order_relaxed);
+    return found->second->native;
 }
 
 /// Marks the members that were recorded for another interface.
@@ -211,12 +227,13 @@ void Runtime::succeed(const Attempt& attempt, const NativePtr& native, Followup&
     Slot& slot = *attempt.slot;
     if (attempt.goal == Goal::parts) {
         slot.wants_parts = false;
+        slot.has_parts = true;
     } else {
         if (native->compile_us != 0 && slot.compile_us.exchange(native->compile_us, std::memory_order_relaxed) == 0) {
             rerecord(slot, *saver_);
         }
         if (attempt.goal != Goal::warm) {
-            install(attempt, native);
+            install(attempt, native, followup);
         } else if (slot.native == nullptr) {
             set_outcome(slot, Outcome::none);
         }
@@ -258,6 +275,7 @@ void Runtime::fail(const Attempt& attempt, const Error& error, Followup& followu
     if (slot.native != nullptr) {
         // The old pipeline goes on drawing.
         slot.built_edition = attempt.edition;
+        slot.behind = error.code == Errc::not_yet;
         set_wants_optimizing(slot, false);
     } else if (outdated) {
         slot.marks.remove(Mark::precached);
@@ -275,7 +293,7 @@ void Runtime::fail(const Attempt& attempt, const Error& error, Followup& followu
         const std::string_view name = slots_.name(slot);
         slot.has_failure = true;
         // Patches and other platforms' rows are everyday causes, which the report lists.
-        const bool routine = outdated || (error.code == Errc::unsupported && !attempt.for_draw);
+        const bool routine = outdated || (error.code == Errc::unsupported && !attempt.caller.for_draw);
         if (note_failure(digest, name, error) && !routine) {
             followup.warning =
                 fmt::format("PSO {}: {}", name.empty() ? to_string(digest) : std::string(name), error.message);
@@ -286,13 +304,24 @@ void Runtime::fail(const Attempt& attempt, const Error& error, Followup& followu
 }
 
 void Runtime::remember_not_yet(const Attempt& attempt) {
+    const auto remember = [&](const Member& member) {
+        if (not_yet_set_.emplace(member.slot, member.want, member.interface_hash).second) {
+            not_yet_.push_back({.slot = member.slot,
+                                .interface_hash = member.interface_hash,
+                                .cost = member.cost,
+                                .want = member.want,
+                                .shard = member.shard});
+        }
+    };
     Slot& slot = *attempt.slot;
-    if (slot.native != nullptr || slot.listed_not_yet) {
-        return;
+    for (const Member* member = slot.members; member != nullptr; member = member->next) {
+        if (member->stage == Member::Stage::waiting) {
+            remember(*member);
+        }
     }
-    slot.listed_not_yet = true;
-    const bool for_one_member = !attempt.for_draw && slot.members != nullptr && slot.members->next == nullptr;
-    not_yet_.push_back(for_one_member ? *slot.members : Member{.slot = &slot});
+    if (slot.native == nullptr && (attempt.caller.for_draw || slot.members == nullptr)) {
+        remember({.slot = &slot});
+    }
 }
 
 } // namespace pso::runtime

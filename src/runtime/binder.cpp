@@ -27,6 +27,10 @@ void Binder::begin(CommandBuffer commands) {
     valid_ = {};
 }
 
+void Binder::set(Handle handle) {
+    set(runtime::slot_of(handle).key);
+}
+
 void Binder::set(const PsoKey& key) {
     set(key.program);
     set(key.layout);
@@ -59,6 +63,14 @@ void Binder::set(RenderStateKey state) {
         state_edited_ = false;
         handle_ = {};
     }
+}
+
+void Binder::set(const VertexInput& input) {
+    handle_ = change(edit_input(), input) ? Handle() : handle_;
+}
+
+void Binder::set(const RenderState& state) {
+    handle_ = change(edit_state(), state) ? Handle() : handle_;
 }
 
 void Binder::set(Topology topology) {
@@ -182,8 +194,12 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
     emitted_ = handle;
 }
 
-Pin Binder::pin() const {
-    return bound_by_ ? cache_->pin(bound_by_) : nullptr;
+Pin Binder::pin() {
+    Pin pin = bound_by_ ? cache_->pin(bound_by_) : nullptr;
+    if (pin != nullptr && *pin != bound_) {
+        emit(bound_by_, *pin);
+    }
+    return pin;
 }
 
 std::uint64_t Binder::sort_key() {

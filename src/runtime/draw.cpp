@@ -44,10 +44,11 @@ Lookup Runtime::get(Slot& slot, OnMiss on_miss) {
     }
     Lookup lookup = verdict_for_draw(slot);
     if (lookup.status == Status::pending) {
-        const bool links = builder_.links(slot) && !slot.requests().has(schedule::Lane::urgent);
-        if (on_miss == OnMiss::block || links) {
+        const bool worth_a_try =
+            (slot.sharing != nullptr || builder_.links(slot)) && !slot.requests().has(schedule::Lane::urgent);
+        if (on_miss == OnMiss::block || worth_a_try) {
             const Nanoseconds start = clock_.now();
-            lookup = on_miss == OnMiss::block ? block(slot) : link_at_once(slot);
+            lookup = on_miss == OnMiss::block ? block(slot) : make_at_once(slot);
             counters_.blocked_ns.add((clock_.now() - start).count());
         }
         if (on_miss == OnMiss::skip && lookup.status == Status::pending) {
@@ -118,10 +119,10 @@ Lookup Runtime::block(Slot& slot) {
     }
 }
 
-Lookup Runtime::link_at_once(Slot& slot) {
+Lookup Runtime::make_at_once(Slot& slot) {
     Lock lock(mutex_);
     if (verdict_for_draw(slot).status == Status::pending && attempt_on(slot) == nullptr) {
-        perform(lock, {.slot = &slot, .goal = Goal::drawable, .caller = {}, .link_only = true});
+        perform(lock, {.slot = &slot, .goal = Goal::drawable, .caller = {.impatient = true}});
     }
     return verdict_for_draw(slot);
 }
@@ -132,17 +133,10 @@ Pin Runtime::pin(Slot& slot) {
 }
 
 void Runtime::record_as(std::string_view group, std::uint64_t usage) {
-    recorder_.record_as(group, usage, [&] {
-        const Lock lock(mutex_);
-        slots_.for_each([](Slot& slot) {
-            if (const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed); last_used != 0) {
-                // Eviction still has to know when it was used.
-                slot.cold = slot.cold && last_used <= slot.touched;
-                slot.touched = std::max(slot.touched, last_used);
-                slot.last_used.store(0, std::memory_order_relaxed);
-                slot.marks.remove(Mark::recorded);
-            }
-        });
+    recorder_.record_as(group, usage, mutex_, [](Slot& slot, std::uint32_t last_used) {
+        // Eviction still has to know when it was used.
+        slot.cold = slot.cold && last_used <= slot.touched;
+        slot.touched = std::max(slot.touched, last_used);
     });
 }
 

@@ -93,7 +93,10 @@ Result<NativePtr> Driver::create(const Order& order, Make make) {
 
 Driver::Timed Driver::attempt(const Order& order, const Inputs& inputs, bool alone, Make make) {
     const Zone zone(context_.options.profiler, order);
-    const schedule::Gate::Pass pass(gate_, alone);
+    const schedule::Gate::Pass pass(gate_, alone, !order.caller.impatient);
+    if (!pass.inside()) {
+        return {{Error{Errc::busy, "another creation has to run alone"}}};
+    }
     if (stopped_.load(std::memory_order_relaxed)) {
         return {{Error{Errc::failed, "the cache is shutting down"}}};
     }

@@ -73,7 +73,7 @@ void Runtime::settle_members(Slot& slot, Verdict verdict, const Attempt& by, Fol
 void Runtime::settle(Member& member, Verdict verdict, Followup& followup) {
     BatchState& batch = *member.batch;
     if (member.expected) {
-        assets_.stop_expecting(member.slot->key.program);
+        followup.unexpected.push_back(member.slot->key.program);
     }
     const auto shard = static_cast<std::size_t>(member.shard);
     if (member.want == Want::warm && --batch.left_in_shard[shard] == 0 && verdict != Verdict::cancelled) {

@@ -96,14 +96,12 @@ Batch Runtime::content_mounted(Priority priority) {
     {
         const Lock lock(mutex_);
         ++mounts_;
-        // What a row asked for still holds, its interface above all.
-        for (const Member& member : std::exchange(not_yet_, {})) {
-            members.push_back({.slot = member.slot,
-                               .interface_hash = member.interface_hash,
-                               .cost = member.cost,
-                               .want = member.want == Want::replacement ? Want::pipeline : member.want,
-                               .shard = member.shard});
-            member.slot->listed_not_yet = false;
+        members.swap(not_yet_);
+        not_yet_set_.clear();
+        for (const Member& member : members) {
+            if (member.want == Want::replacement) {
+                ++member.slot->edition;
+            }
         }
     }
     return submit(new_batch(std::move(members), lane_of(priority)));
@@ -113,17 +111,20 @@ Batch Runtime::reload(ShaderId shader) {
     builder_.forget(shader);
     std::unordered_map<ProgramKey, bool> affected;
     std::vector<Slot*> slots;
-    slots_.for_each([&](Slot& slot) {
+    const auto collect = [&](Slot& slot) {
         const auto [program, fresh] = affected.try_emplace(slot.key.program);
         program->second = fresh ? uses_shader(interner_.program(slot.key.program), shader) : program->second;
         if (program->second) {
             slots.push_back(&slot);
         }
-    });
+    };
+    const std::uint32_t seen = slots_.for_each(collect);
 
     std::vector<Member> members;
     {
         const Lock lock(mutex_);
+        // One declared meanwhile may have adopted an old pipeline.
+        slots_.for_each(collect, seen);
         for (Slot* const slot : slots) {
             ++slot->edition;
             const bool had_failed = slot->outcome.load(std::memory_order_relaxed) >= Outcome::failed_once;
@@ -132,7 +133,10 @@ Batch Runtime::reload(ShaderId shader) {
             }
             if (had_failed || slot->native != nullptr || attempt_on(*slot) != nullptr) {
                 members.push_back({.slot = slot, .want = Want::replacement});
+            } else if (slot->has_parts) {
+                members.push_back({.slot = slot, .want = Want::parts});
             }
+            slot->has_parts = false;
         }
     }
     return submit(new_batch(std::move(members), Lane::reload));

@@ -10,26 +10,30 @@ namespace pso::runtime {
 Recorder::Recorder(SlotTable& slots, const key::Interner& interner)
     : slots_(&slots), interner_(&interner), launch_time_(seconds_since_1970()) {}
 
-void Recorder::record_as(std::string_view group, std::uint64_t usage, FunctionRef<void()> restart) {
-    const std::lock_guard lock(mutex_);
-    if (scopes_.back().group == group && scopes_.back().usage == usage) {
-        return;
+void Recorder::record_as(std::string_view group, std::uint64_t usage, std::mutex& mutex, Cleared cleared) {
+    const std::scoped_lock lock(mutex_, mutex);
+    if (scopes_.back().group != group || scopes_.back().usage != usage) {
+        harvest(&cleared);
+        scopes_.push_back({std::string(group), usage});
     }
-    harvest();
-    scopes_.push_back({std::string(group), usage});
-    restart();
 }
 
-void Recorder::harvest() {
+void Recorder::harvest(const Cleared* cleared) {
     const std::size_t first = records_.size();
     slots_->for_each([&](Slot& slot) {
-        if (slot.last_used.load(std::memory_order_relaxed) == 0 || slot.marks.has(Mark::recorded) ||
-            slot.use_order.load(std::memory_order_acquire) == 0) {
+        if (slot.use_order.load(std::memory_order_acquire) == 0 ||
+            slot.last_used.load(std::memory_order_relaxed) == 0) {
             return;
         }
-        slot.marks.add(Mark::recorded);
-        const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
-        records_.push_back({&slot, static_cast<std::uint32_t>(scopes_.size() - 1), !counted});
+        if (!slot.marks.has(Mark::recorded)) {
+            slot.marks.add(Mark::recorded);
+            const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
+            records_.push_back({&slot, static_cast<std::uint32_t>(scopes_.size() - 1), !counted});
+        }
+        if (cleared != nullptr) {
+            (*cleared)(slot, slot.last_used.exchange(0, std::memory_order_relaxed));
+            slot.marks.remove(Mark::recorded);
+        }
     });
     std::sort(records_.begin() + static_cast<std::ptrdiff_t>(first), records_.end(),
               [](const Record& a, const Record& b) {

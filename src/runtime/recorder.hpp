@@ -16,10 +16,13 @@ namespace pso::runtime {
 /// Any thread may call any function.
 class Recorder {
 public:
+    using Cleared = FunctionRef<void(Slot&, std::uint32_t last_used)>;
+
     Recorder(SlotTable& slots, const key::Interner& interner);
 
-    /// Ends the present group. `restart` then clears the slots' stamps, so that each next draw is noticed again.
-    void record_as(std::string_view group, std::uint64_t usage, FunctionRef<void()> restart);
+    /// Ends the present group, and clears the slots' stamps so that each next draw is noticed again. `cleared` is told
+    /// each stamp, while `mutex` is held.
+    void record_as(std::string_view group, std::uint64_t usage, std::mutex& mutex, Cleared cleared);
 
     [[nodiscard]] List recording();
     /// Adds to the file what it does not have yet. One thread at a time.
@@ -43,7 +46,8 @@ private:
         std::vector<Scope> scopes;
     };
 
-    void harvest();
+    /// With `cleared`, it takes each stamp away as it reads it, so that no draw falls between the two.
+    void harvest(const Cleared* cleared = nullptr);
     [[nodiscard]] Snapshot snapshot(std::size_t first);
     [[nodiscard]] List to_list(const Snapshot& snapshot) const;
 

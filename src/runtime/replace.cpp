@@ -22,13 +22,16 @@ std::uint64_t eviction_rank(const Slot& slot, std::uint32_t frame) {
 
 } // namespace
 
-void Runtime::install(const Attempt& attempt, const NativePtr& native) {
+void Runtime::install(const Attempt& attempt, const NativePtr& native, Followup& followup) {
     Slot& slot = *attempt.slot;
+    const bool newer = std::exchange(slot.built_edition, attempt.edition) != attempt.edition;
+    slot.behind = false;
+    slot.has_parts = slot.has_parts || (native->grade == Grade::provisional && builder_.links(slot));
     if (slot.native == nullptr) {
-        const bool for_draw = attempt.for_draw || slot.awaited || slot.requests().has(schedule::Lane::urgent);
+        const bool for_draw = attempt.caller.for_draw || slot.awaited || slot.requests().has(schedule::Lane::urgent);
         if (options_.prime && !for_draw && !stopped_.load(std::memory_order_relaxed)) {
             slot.priming = Priming::queued;
-            unprimed_.push_back({&slot, nullptr, attempt.edition});
+            unprimed_.push_back({.slot = &slot, .replacement = false});
         }
         const Flags<Mark> before = slot.marks.add(Mark::warmed);
         if (!before.has(Mark::warmed) && !before.has(Mark::drawn)) {
@@ -39,32 +42,34 @@ void Runtime::install(const Attempt& attempt, const NativePtr& native) {
         set_outcome(slot, Outcome::ready);
         slot.clear_requests();
         slot.awaited = false;
-        publish(slot, native, attempt.edition);
+        publish(slot, native);
         return;
     }
 
-    const bool better = slot.built_edition != attempt.edition || native->grade < slot.native->grade;
-    if (!better || slot.staged) {
+    if (!newer && (slot.staged || native->grade >= slot.native->grade)) {
         // Another thread got there first.
         return;
     }
     // One that nobody has drawn with or primed yet can be replaced unnoticed, which saves priming both.
-    const bool unnoticed = slot.priming == Priming::queued && !slot.marks.has(Mark::drawn);
+    const bool unnoticed = slot.priming == Priming::queued && !slot.marks.has(Mark::drawn) && !slot.staged;
     if (!options_.prime || unnoticed) {
-        publish(slot, native, attempt.edition);
-    } else if (!stopped_.load(std::memory_order_relaxed)) {
+        publish(slot, native);
+        return;
+    }
+    followup.dropped.push_back(std::exchange(staged_[&slot], native));
+    if (!slot.staged) {
         slot.staged = true;
-        slot.built_edition = attempt.edition;
-        unprimed_.push_back({&slot, native, attempt.edition});
+        unprimed_.push_back({.slot = &slot, .replacement = true});
     }
 }
 
-void Runtime::publish(Slot& slot, NativePtr native, std::uint16_t edition) {
+void Runtime::publish(Slot& slot, NativePtr native) {
     // A pipeline that came whole, from a shard or a reload, has left no parts for later misses to link.
-    const bool was_linked = slot.native != nullptr && slot.native->grade == Grade::provisional;
-    slot.wants_parts = native->grade == Grade::optimized && !was_linked && builder_.links(slot);
+    slot.wants_parts = !slot.has_parts && builder_.links(slot);
     set_wants_optimizing(slot, native->grade == Grade::provisional);
-    slot.built_edition = edition;
+    if (slot.sharing != nullptr) {
+        sharers_[slot.sharing->native_key] = &slot;
+    }
     native->exposed = true;
     slot.pipeline.store(native->pipeline, std::memory_order_release);
     slot.native = std::move(native);
@@ -84,15 +89,15 @@ std::uint32_t Runtime::prime(Nanoseconds budget, const std::function<Primed(cons
     std::uint32_t primed = 0;
     for (; primed == 0 || now - first_start < budget; ++primed) {
         Lock lock(mutex_);
-        if (unprimed_.empty()) {
+        if (unprimed_.empty() || stopped_.load(std::memory_order_relaxed)) {
             break;
         }
-        const Unprimed next = std::move(unprimed_.front());
+        const Unprimed next = unprimed_.front();
         unprimed_.pop_front();
         Slot& slot = *next.slot;
-        const NativePtr native = next.replacement != nullptr ? next.replacement : slot.native;
+        const NativePtr native = next.replacement ? staged_[&slot] : slot.native;
         native->exposed = true;
-        slot.priming = next.replacement != nullptr ? slot.priming : Priming::in_progress;
+        slot.priming = next.replacement ? slot.priming : Priming::in_progress;
         lock.unlock();
 
         interner_.read(slot.key, desc);
@@ -115,17 +120,26 @@ std::uint32_t Runtime::prime(Nanoseconds budget, const std::function<Primed(cons
 
         lock.lock();
         Followup followup;
-        if (next.replacement != nullptr) {
-            slot.staged = false;
-            publish(slot, next.replacement, next.edition);
-            requeue(slot, followup);
-        } else {
-            slot.priming = Priming::done;
-        }
+        end_priming(next, native, followup);
         finish_primed_members(slot, start, now, followup);
         conclude(lock, followup);
     }
     return primed;
+}
+
+void Runtime::end_priming(const Unprimed& primed, const NativePtr& native, Followup& followup) {
+    Slot& slot = *primed.slot;
+    if (!primed.replacement) {
+        slot.priming = Priming::done;
+    } else if (staged_[&slot] != native) {
+        // A newer one was staged during the draw.
+        unprimed_.push_back(primed);
+    } else {
+        staged_.erase(&slot);
+        slot.staged = false;
+        publish(slot, native);
+        requeue(slot, followup);
+    }
 }
 
 void Runtime::mark_cold(BatchState& batch) {

@@ -55,6 +55,10 @@ void Runtime::conclude(Lock& lock, Followup& followup) {
     }
     unloading_ += followup.unload.any() ? 1 : 0;
     lock.unlock();
+    for (const ProgramKey program : followup.unexpected) {
+        assets_.stop_expecting(program);
+    }
+    followup.dropped.clear();
     if (followup.unload.any()) {
         unload(followup.unload);
     }
@@ -111,7 +115,7 @@ void Runtime::stop(Followup& followup) {
     for (const std::shared_ptr<BatchState>& batch : batches_) {
         cancel(*batch, followup);
     }
-    unprimed_.clear();
+
     attempt_ended_.notify_all();
 }
 

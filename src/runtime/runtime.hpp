@@ -20,7 +20,10 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
+#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 namespace pso::runtime {
@@ -88,10 +91,10 @@ private:
         Slot* slot;
         Goal goal;
         Caller caller;
-        bool link_only = false; ///< For a draw that must not wait for a compile.
+
         std::uint16_t edition = 0;
         std::uint32_t mounts = 0;
-        bool for_draw = false;
+
         bool check_interface = false;
         Nanoseconds start{};
         Nanoseconds end{};
@@ -102,6 +105,9 @@ private:
     struct Followup {
         std::vector<schedule::Assignment> assignments;
         ShardSet unload;
+        // Letting go of these may run the engine's deleters.
+        std::vector<ProgramKey> unexpected;
+        std::vector<NativePtr> dropped;
         std::string warning;
         bool wake = false;
     };
@@ -109,8 +115,7 @@ private:
     /// A pipeline that waits for its priming draw.
     struct Unprimed {
         Slot* slot;
-        NativePtr replacement; ///< Null: the slot's own.
-        std::uint16_t edition;
+        bool replacement; ///< The one in `staged_`, and not the slot's own.
     };
 
     [[nodiscard]] static schedule::Lane lane_of(Priority priority) {
@@ -134,6 +139,7 @@ private:
     void perform(Lock& lock, Attempt attempt);
     [[nodiscard]] Result<NativePtr> make(const Attempt& attempt);                   ///< Unlocked.
     [[nodiscard]] bool still_wanted(const Attempt& attempt, InterfaceHash current); ///< Unlocked.
+    [[nodiscard]] NativePtr adopt(Slot& slot);                                      ///< Unlocked.
     void succeed(const Attempt& attempt, const NativePtr& native, Followup& followup);
     void fail(const Attempt& attempt, const Error& error, Followup& followup);
     void remember_not_yet(const Attempt& attempt);
@@ -145,7 +151,7 @@ private:
     void note_first_draw(Slot& slot, bool ready);
     [[nodiscard]] Lookup verdict_for_draw(const Slot& slot) const;
     [[nodiscard]] Lookup block(Slot& slot);
-    [[nodiscard]] Lookup link_at_once(Slot& slot);
+    [[nodiscard]] Lookup make_at_once(Slot& slot);
 
     // precache.cpp; only the last is locked.
     [[nodiscard]] Verdict refuse_row(Digest digest, std::string_view name, const Error& error);
@@ -163,8 +169,9 @@ private:
     void cancel(BatchState& batch, Followup& followup);
 
     // replace.cpp
-    void install(const Attempt& attempt, const NativePtr& native);
-    void publish(Slot& slot, NativePtr native, std::uint16_t edition);
+    void install(const Attempt& attempt, const NativePtr& native, Followup& followup);
+    void publish(Slot& slot, NativePtr native);
+    void end_priming(const Unprimed& primed, const NativePtr& native, Followup& followup);
     void set_wants_optimizing(Slot& slot, bool wanted);
     void evict();
 
@@ -202,7 +209,12 @@ private:
     std::vector<const Attempt*> attempts_;
     std::vector<std::shared_ptr<BatchState>> batches_; ///< Those that may still have members in slots.
     std::deque<Unprimed> unprimed_;
-    std::vector<Member> not_yet_; ///< Copies, one for each slot, of what `content_mounted` is to ask for again.
+    std::unordered_map<Slot*, NativePtr> staged_;
+    /// For each shared native key, the slot that last got a pipeline for it.
+    std::unordered_map<PsoKey, const Slot*, key::KeyHash> sharers_;
+    /// What `content_mounted` is to ask for again, in order, and the same as a set.
+    std::vector<Member> not_yet_;
+    std::set<std::tuple<const Slot*, Want, InterfaceHash>> not_yet_set_;
     std::map<Digest, Report::Failure> failures_;
     std::uint32_t batch_serial_ = 0;
     std::uint32_t mounts_ = 0; ///< Counts calls of `content_mounted`.

@@ -25,15 +25,15 @@ public:
         return found != entries_.end() ? found->second.value.lock() : nullptr;
     }
 
-    /// Calls `make` with no lock held. A draw makes its own rather than wait for a low-priority thread.
+    /// Calls `make` with no lock held. Only a low-priority thread waits for another; the rest make their own.
     [[nodiscard]] Result<Pointer> get(const Key& key, Caller caller, FunctionRef<Result<Pointer>()> make) {
         std::unique_lock lock(mutex_);
         sweep();
         Entry& entry = entries_[key];
         ++entry.users;
         made_.wait(lock, [&] {
-            return entry.maker == std::thread::id() || entry.maker == std::this_thread::get_id() ||
-                   (entry.maker_is_slow && caller.is_draw());
+            return entry.maker == std::thread::id() || entry.maker == std::this_thread::get_id() || caller.impatient ||
+                   (entry.maker_is_slow && !caller.low_priority());
         });
         Result<Pointer> result = entry.value.lock();
         if (*result == nullptr) {

@@ -104,8 +104,9 @@ struct alignas(64) Slot : detail::HotSlot, schedule::Job {
     bool cold : 1 = false;
     bool wants_parts : 1 = false;
     bool wants_optimizing : 1 = false;
-    bool listed_not_yet : 1 = false; ///< `content_mounted` will take it up.
-    bool has_failure : 1 = false;    ///< The report lists it.
+    bool has_parts : 1 = false;   ///< They have been compiled for its present edition.
+    bool behind : 1 = false;      ///< Its reload is waiting for content.
+    bool has_failure : 1 = false; ///< The report lists it.
 };
 static_assert(sizeof(Slot) <= 128, "a game may know a million PSOs");
 

@@ -45,12 +45,14 @@ public:
     void set_name(Slot& slot, std::string_view name);
     [[nodiscard]] std::string_view name(const Slot& slot) const;
 
-    /// Visits the slots that exist when it is called.
+    /// Visits the slots that exist when it is called, from the `first` declared. Returns where it stopped.
     template <class Visit>
-    void for_each(const Visit& visit) const {
-        for (std::uint32_t index = 0, count = slots_.size(); index < count; ++index) {
+    std::uint32_t for_each(const Visit& visit, std::uint32_t first = 0) const {
+        const std::uint32_t count = slots_.size();
+        for (std::uint32_t index = first; index < count; ++index) {
             visit(slots_[index]);
         }
+        return count;
     }
     [[nodiscard]] std::uint32_t size() const { return slots_.size(); }
 

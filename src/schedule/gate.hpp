@@ -11,17 +11,25 @@ class Gate {
 public:
     class [[nodiscard]] Pass {
     public:
-        Pass(Gate& gate, bool alone) : gate_(&gate) {
+        /// Unless `patient`, it stays outside rather than wait.
+        Pass(Gate& gate, bool alone, bool patient) {
+            const auto open = [&] { return alone ? gate.inside_ == 0 : !gate.closed_ && gate.waiting_alone_ == 0; };
             std::unique_lock lock(gate.mutex_);
+            if (!patient && !open()) {
+                return;
+            }
             gate.waiting_alone_ += alone ? 1 : 0;
-            gate.changed_.wait(lock,
-                               [&] { return alone ? gate.inside_ == 0 : !gate.closed_ && gate.waiting_alone_ == 0; });
+            gate.changed_.wait(lock, open);
             gate.waiting_alone_ -= alone ? 1 : 0;
             gate.closed_ = alone;
             ++gate.inside_;
+            gate_ = &gate;
         }
 
         ~Pass() {
+            if (gate_ == nullptr) {
+                return;
+            }
             const std::lock_guard lock(gate_->mutex_);
             if (--gate_->inside_ == 0) {
                 gate_->closed_ = false;
@@ -29,11 +37,13 @@ public:
             }
         }
 
+        [[nodiscard]] bool inside() const { return gate_ != nullptr; }
+
         Pass(const Pass&) = delete;
         Pass& operator=(const Pass&) = delete;
 
     private:
-        Gate* gate_;
+        Gate* gate_ = nullptr;
     };
 
 private:

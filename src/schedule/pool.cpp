@@ -159,13 +159,16 @@ void Pool::summon(ThreadPriority priority) {
 
 void Pool::serve(ThreadPriority priority) {
     summoned_[index(priority)].store(false);
-    const Nanoseconds arrived = shares_threads_ ? clock_.now() : Nanoseconds{};
+    // A job system may run a job inside `post`. Giving the thread back to such a one would only deepen the stack.
+    const bool sliced = shares_threads_ && yielding_.load(std::memory_order_relaxed) != std::this_thread::get_id();
+    const Nanoseconds arrived = sliced ? clock_.now() : Nanoseconds{};
     Lock lock(mutex_);
     do {
         drain();
-    } while (run_next(lock, open_lanes(priority), priority) &&
-             !(shares_threads_ && clock_.now() - arrived > executor_slice));
+    } while (run_next(lock, open_lanes(priority), priority) && !(sliced && clock_.now() - arrived > executor_slice));
+    yielding_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     replan(lock);
+    yielding_.store({}, std::memory_order_relaxed);
 }
 
 bool Pool::run_next(Lock& lock, LaneSet open, ThreadPriority priority) {

@@ -164,6 +164,9 @@ private:
     std::uint32_t memory_limit_;
     bool stopped_ = false;
 
+    /// The thread that is posting the rest of the work as it leaves. Only that thread acts on it: it orders nothing.
+    std::atomic<std::thread::id> yielding_{};
+
     std::unique_ptr<Crew> crew_;
 };
 
