@@ -1,9 +1,9 @@
-option(PSOCACHE_VULKAN "Build psocache::vulkan" ON)
 option(PSOCACHE_D3D12 "Build psocache::d3d12" ${WIN32})
 option(PSOCACHE_BUILD_TOOL "Build the psocache command" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_BUILD_DEMO "Build psocache-demo" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(PSOCACHE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -8,6 +8,8 @@ function(psocache_configure target)
         target_compile_options(${target} PRIVATE
             -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
     endif()
+    # Clang 19 warns about the insides of libstdc++ 12's stable_sort.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${PSOCACHE_WARNINGS_AS_ERRORS})
 endfunction()
 

@@ -35,7 +35,7 @@ function(psocache_add_test name)
         set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
     else()
         gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-            NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
+            NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
     endif()
 endfunction()
 

@@ -1,3 +1,8 @@
+// spdlog's headers use `try` unless told otherwise.
+#if !defined(__cpp_exceptions) && !defined(SPDLOG_NO_EXCEPTIONS)
+#define SPDLOG_NO_EXCEPTIONS
+#endif
+
 #include "base/log.hpp"
 
 #include <spdlog/logger.h>

@@ -1,0 +1,14 @@
+# An engine that fetches psocache from a git URL, on a machine with no graphics SDK.
+cmake_minimum_required(VERSION 3.25)
+project(fetch_content CXX)
+include(../example_engine.cmake)
+
+set(PSOCACHE_VULKAN_INCLUDE_DIR "" CACHE PATH "As if it were not found")
+include(FetchContent)
+FetchContent_Declare(psocache GIT_REPOSITORY "${PSOCACHE_URL}" GIT_TAG main)
+FetchContent_MakeAvailable(psocache)
+if(TARGET psocache::vulkan)
+    message(FATAL_ERROR "psocache::vulkan is there without an SDK")
+endif()
+
+add_example(custom_backend psocache::core)

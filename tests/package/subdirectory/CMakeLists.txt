@@ -1,0 +1,31 @@
+# An engine without exceptions or RTTI, with psocache in its tree and its own targets for every dependency.
+cmake_minimum_required(VERSION 3.25)
+project(subdirectory CXX)
+include(../example_engine.cmake)
+add_compile_options(-fno-exceptions -fno-rtti)
+
+# Each leaves a mark in whatever is compiled with it.
+foreach(dependency IN ITEMS spdlog::spdlog xxHash::xxhash volk::volk_headers Vulkan::Headers)
+    string(MAKE_C_IDENTIFIER "engine_${dependency}" name)
+    add_library(${name} INTERFACE)
+    add_library(${dependency} ALIAS ${name})
+    target_compile_definitions(${name} INTERFACE ${name})
+endforeach()
+target_compile_definitions(engine_spdlog__spdlog INTERFACE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY SPDLOG_NO_EXCEPTIONS)
+
+get_cmake_property(cache_before CACHE_VARIABLES)
+add_subdirectory("${PSOCACHE_SOURCE}" psocache)
+get_cmake_property(cache_added CACHE_VARIABLES)
+list(REMOVE_ITEM cache_added ${cache_before})
+list(FILTER cache_added EXCLUDE REGEX "^(PSOCACHE_|psocache_|CMAKE_HAVE_|CMAKE_PROJECT_VERSION|FIND_PACKAGE_MESSAGE)")
+if(cache_added)
+    message(FATAL_ERROR "psocache set cache variables that are not its own: ${cache_added}")
+endif()
+foreach(unwanted IN ITEMS psocache_tool psocache_demo psocache_headless psocache_test_support example_minimal)
+    if(TARGET ${unwanted})
+        message(FATAL_ERROR "psocache builds ${unwanted} as a subproject")
+    endif()
+endforeach()
+
+find_library(LOADER vulkan REQUIRED)
+add_example(job_system psocache::vulkan "${LOADER}")
