@@ -39,6 +39,7 @@ constexpr Example existing_rhi{"existing_rhi", "compiled 3, cache hits 0, missed
                                "compiled 0, cache hits 3, missed 0"};
 constexpr Example job_system{"job_system", "compiled 3, cache hits 0, missed 0", "compiled 0, cache hits 3, missed 0"};
 constexpr Example fewer_pipelines{"fewer_pipelines", "3 draws, 1 bind", ""};
+constexpr Example reports{"reports", "rock: targets.samples 4, precached with 1", ""};
 constexpr Example custom_backend{"custom_backend", minimal.first, minimal.second};
 constexpr Example disk_cache_alone{"disk_cache_alone", "cold start, cache hits 0", "warm start, cache hits 1"};
 
@@ -51,7 +52,7 @@ TEST(Examples, StartWarmAtTheSecondLaunch) {
 
 TEST(Examples, PassValidation) {
     use_driver(Driver::lavapipe);
-    for (const Example& example : {minimal, existing_rhi, job_system, disk_cache_alone, fewer_pipelines}) {
+    for (const Example& example : {minimal, existing_rhi, job_system, disk_cache_alone, fewer_pipelines, reports}) {
         const TempDir cache;
         const Finished finished =
             run({.program = binary_dir + "/bin/example_" + example.name,
