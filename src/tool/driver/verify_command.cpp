@@ -17,8 +17,8 @@
 namespace pso::tool {
 namespace {
 
-constexpr std::array verified_formats{list::list_format,  list::pack_format,     store::shard_format,
-                                      report::run_format, store::profile_format, store::crash_record_format};
+constexpr std::array verified_formats{list::list_format,       list::pack_format,     store::shard_format,
+                                      pso::report::run_format, store::profile_format, store::crash_record_format};
 
 struct VerifyArguments {
     std::vector<std::string> paths;
@@ -99,7 +99,7 @@ public:
             verify_pack(path);
         } else if (kind == store::shard_format.name) {
             note_shard(path, store::summarize_shard(path));
-        } else if (kind == report::run_format.name) {
+        } else if (kind == pso::report::run_format.name) {
             holds(path, Report::load(path));
         } else {
             verify_seal(path, kind == store::profile_format.name ? store::profile_format : store::crash_record_format);
