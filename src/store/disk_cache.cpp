@@ -13,7 +13,7 @@ struct DiskCache::State {
           folder{store::storage_of(options), log, directory, store::folder_name(identity)},
           files(std::make_unique<store::BlobFiles>(folder, folder.files(), identity, options)) {}
 
-    Result<> write(ByteView blob) {
+    Result<> write(ByteView blob) const {
         const auto replaces = [&](const store::ShardFile& file) {
             return file.checksum == refused || (blob.size() >= file.blob.size() && as_text(blob) != as_text(file.blob));
         };

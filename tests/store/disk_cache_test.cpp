@@ -53,7 +53,7 @@ struct DiskCaches : testing::Test {
         must(save_text(cache, text));
     }
 
-    std::vector<std::string> launches(int count, const std::string& crashes_in) {
+    [[nodiscard]] std::vector<std::string> launches(int count, const std::string& crashes_in) const {
         std::vector<std::string> outcomes;
         for (int i = 0; i < count; ++i) {
             test::ChildProcess child(own_cache_engine.command({dir.path(), crashes_in}));

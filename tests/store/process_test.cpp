@@ -59,6 +59,7 @@ public:
 
     Progress precache(std::uint32_t count) {
         std::vector<Handle> handles;
+        handles.reserve(count);
         for (std::uint32_t i = 0; i < count; ++i) {
             handles.push_back(must(cache_->declare(test::sample_desc(i))));
         }

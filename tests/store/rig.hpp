@@ -29,6 +29,7 @@ using testing::SizeIs;
 /// `count` items, `step` apart.
 [[nodiscard]] inline std::vector<Item> items(std::uint64_t count, std::uint64_t step = 1, std::uint64_t edits = 0) {
     std::vector<Item> made;
+    made.reserve(static_cast<std::size_t>(count));
     for (std::uint64_t i = 0; i < count; ++i) {
         made.push_back(item(i * step, edits));
     }

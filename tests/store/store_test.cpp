@@ -320,6 +320,7 @@ TEST_F(Saving, ADirectoryDeletedUnderARunningGameComesBack) {
 TEST_F(Saving, ManyThreadsCreateWhileOthersSaveAndUnload) {
     launch();
     std::vector<std::thread> threads;
+    threads.reserve(4);
     for (std::uint64_t first = 0; first < 4; ++first) {
         threads.emplace_back([this, first] {
             for (std::uint64_t i = first; i < 400; i += 4) {
