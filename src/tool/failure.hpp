@@ -27,6 +27,7 @@ template <class... Args>
 
 /// The value, or a Failure. `context`, usually a path, goes in front of a message that does not mention it already.
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): only Result<void> has nothing to move.
 T unwrap(Result<T> result, std::string_view context = {}) {
     if (!result) {
         const Error& error = result.error();

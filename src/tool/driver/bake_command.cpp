@@ -68,8 +68,9 @@ Synopsis describe_bake(BakeArguments& to) {
 void set_slice(std::string_view text, BatchOptions& batch) {
     const auto number = [](std::string_view digits) {
         std::uint32_t value = 0;
-        const char* const last = digits.data() + digits.size();
-        return std::from_chars(digits.data(), last, value).ptr == last ? value : 0;
+        const char* const first = digits.data();
+        const char* const last = first + digits.size();
+        return std::from_chars(first, last, value).ptr == last ? value : 0;
     };
     const std::size_t slash = text.find('/');
     const std::uint32_t index = number(text.substr(0, slash));

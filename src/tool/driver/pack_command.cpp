@@ -45,7 +45,7 @@ Synopsis describe_pack(PackArguments& to) {
 }
 
 InterfaceHash read_interface(const JsonNode& in) {
-    const std::string_view digits = key::trimmed(in.text());
+    const std::string digits(key::trimmed(in.text()));
     std::uint64_t value = 0;
     if (digits.size() != 16 ||
         std::from_chars(digits.data(), digits.data() + 16, value, 16).ptr != digits.data() + 16) {

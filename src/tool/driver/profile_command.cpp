@@ -100,6 +100,7 @@ void prime_workload(Cache& cache, const Workload& workload) {
 Measurements launch_workload(Device& device, Workload& workload, const Options& options) {
     const auto cache = Cache::open(device.create_backend(), workload.pack, options);
     std::vector<Handle> handles;
+    handles.reserve(workload.descs.size());
     for (const PsoDesc& desc : workload.descs) {
         handles.push_back(unwrap(cache->declare(desc)));
     }

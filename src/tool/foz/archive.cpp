@@ -32,8 +32,9 @@ struct Header {
 
 bool read_hex(Reader& reader, std::uint64_t& value) {
     const std::string_view digits = as_text(reader.raw(16));
-    const char* const last = digits.data() + digits.size();
-    return reader.ok() && std::from_chars(digits.data(), last, value, 16).ptr == last;
+    const char* const first = digits.data();
+    const char* const last = first + digits.size();
+    return reader.ok() && std::from_chars(first, last, value, 16).ptr == last;
 }
 
 /// Nothing unless a whole record starts here.

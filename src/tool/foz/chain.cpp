@@ -58,21 +58,22 @@ VkExtent2D extent(Value in) {
 } // namespace
 
 const void* InfoReader::chain(Value in) {
-    const std::vector<Value> structs = in.elements("pNext");
+    std::vector<Value> structs = in.elements("pNext");
     in.require(structs.size() <= max_chain_length, "has too long a pNext chain");
     void* head = nullptr;
-    for (auto next = structs.rbegin(); next != structs.rend(); ++next) {
-        const VkStructureType type = (*next)["sType"];
+    std::reverse(structs.begin(), structs.end());
+    for (const Value next : structs) {
+        const VkStructureType type = next["sType"];
         void* made = nullptr;
         for (const auto read : {&InfoReader::pipeline_extension, &InfoReader::state_extension,
                                 &InfoReader::layout_extension, &InfoReader::pass_extension}) {
-            made = made != nullptr ? made : (this->*read)(type, *next);
+            made = made != nullptr ? made : (this->*read)(type, next);
         }
         if (made != nullptr) {
             std::memcpy(static_cast<std::byte*>(made) + offsetof(VkBaseInStructure, pNext), &head, sizeof(head));
             head = made;
         } else if (static_cast<std::uint32_t>(type) != create_flags_2_type) {
-            refuse_unless_neutral(type, *next);
+            refuse_unless_neutral(type, next);
         }
     }
     return head;

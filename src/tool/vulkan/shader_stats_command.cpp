@@ -197,9 +197,9 @@ std::string stats_text(const std::vector<StatsRow>& rows, const std::vector<std:
 /// Adds the rows, as the arguments sort and cut them.
 void present_stats(std::vector<StatsRow> rows, const StatsArguments& arguments, Outcome& outcome) {
     const std::vector<std::string> names = statistic_names(rows);
-    std::vector<std::string> columns;
-    for (const std::string& column : arguments.columns) {
-        columns.push_back(statistic_named(column, names));
+    std::vector<std::string> columns = arguments.columns;
+    for (std::string& column : columns) {
+        column = statistic_named(column, names);
     }
     if (!arguments.sort.empty()) {
         sort_rows(rows, statistic_named(arguments.sort, names), arguments.ascending);
