@@ -81,23 +81,12 @@ protected:
             desc.state = state_variant(pick(60)).state;
             desc.state.blend.constants[0] = static_cast<float>(pick(2));
             desc.state.dynamic = pick(3) == 0 ? DynamicSet{Dynamic::cull, Dynamic::stencil_reference} : DynamicSet{};
-            binder->set(must(cache->intern(desc.state)));
-            desc.state = cache_state(desc.state);
-            return;
+            return binder->set(desc.state);
         default:
             const std::size_t target = pick(2);
             desc.state.blend.targets[target] = blend_modes.at(pick(5));
             return binder->set(target, desc.state.blend.targets[target]);
         }
-    }
-
-    /// What interning keeps of a render state.
-    static RenderState cache_state(const RenderState& state) {
-        PsoDesc desc = sample_desc(0);
-        desc.targets.colors.resize(max_color_targets, Format::rgba8_unorm);
-        desc.targets.depth = desc.targets.stencil = Format::d24_unorm_s8_uint;
-        desc.state = state;
-        return must(canonical(desc)).state;
     }
 
     std::optional<Binder> binder;
@@ -117,6 +106,19 @@ TEST_F(Binding, RecordsABindOnlyWhenThePipelineChanges) {
     restart();
     draw_with(sample_desc(2));
     EXPECT_EQ(cache->recording().size(), 2U);
+}
+
+TEST_F(Binding, AKeyOrHandleUndoesEditsAndAValueKeepsWhatItIgnoresForNow) {
+    begin();
+    PsoDesc desc = sample_desc(1);
+    set(desc);
+    desc.vertex_input.primitive_restart = true;
+    binder->set(desc.vertex_input);
+    binder->set(desc.vertex_input.topology = Topology::triangle_strip);
+    binder->set(desc.state.multisample = {.alpha_to_coverage = true});
+    expect_draws(desc);
+    binder->set(declare(1));
+    expect_draws(sample_desc(1));
 }
 
 TEST_F(Binding, AMissOrAnInvalidCombinationRecordsNothing) {
@@ -241,6 +243,20 @@ TEST_F(Folding, ANewKeyTakesTheOptimisedPipelineRatherThanLinkAnother) {
     EXPECT_EQ(started(), 0U);
 }
 
+TEST_F(Folding, AKeyFirstDrawnWhileAReloadWaitsForContentGetsTheNewCodeToo) {
+    begin();
+    draw_with(state_variant(0));
+    source.edit(sample_shader(1));
+    source.withhold(sample_shader(1), Errc::not_yet);
+    cache->reload(sample_shader(1)).wait();
+    set(state_variant(1));
+    (void)binder->bind(OnMiss::skip);
+    source.mount(sample_shader(1));
+    cache->content_mounted().wait();
+    EXPECT_THAT(driver.origin(binder->bind(OnMiss::block).pipeline).shaders,
+                Contains(source.content(sample_shader(1))));
+}
+
 TEST_F(Folding, PlainGetNeverHandsOutAPipelineThatNeedsStateSet) {
     begin();
     draw_with(state_variant(6));
@@ -299,13 +315,16 @@ TEST_F(Folding, TheBindersPinKeepsWhatItBound) {
     begin();
     EXPECT_EQ(binder->pin(), nullptr);
     set(state_variant(1));
-    const Pipeline bound = binder->bind(OnMiss::block).pipeline;
+    ASSERT_TRUE(binder->bind(OnMiss::block));
     // The swap comes between the bind and the pin, as it may from a worker.
     source.edit(sample_shader(1));
     cache->reload(sample_shader(1)).wait();
     const Pin pin = binder->pin();
     ASSERT_NE(pin, nullptr);
+    const Pipeline bound = driver.take_commands(commands).back().pipeline;
     EXPECT_EQ(*pin, bound);
+    source.edit(sample_shader(1));
+    cache->reload(sample_shader(1)).wait();
     end_frames(10);
     EXPECT_TRUE(driver.alive(bound));
 }

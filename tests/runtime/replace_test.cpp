@@ -363,6 +363,25 @@ TEST_F(Reload, TwiceBeforePrimingHasAnOutcomeAndKeepsOnlyTheNewest) {
     EXPECT_EQ(driver.counts().live_pipelines, 1U);
 }
 
+TEST_F(Reload, DuringThePrimingDrawOfTheLastOneIsPrimedInItsTurn) {
+    options.prime = true;
+    open();
+    draw(declare(1));
+    reload(1);
+    std::vector<Pipeline> primed;
+    cache->prime(1h, [&](const Primer& primer) {
+        primed.push_back(primer.pipeline);
+        if (primed.size() == 1) {
+            reload(1);
+        }
+        return Primed::recorded;
+    });
+    ASSERT_THAT(primed, SizeIs(2));
+    EXPECT_EQ(draw(declare(1)), primed[1]);
+    EXPECT_TRUE(is_current(1));
+    EXPECT_TRUE(driver.alive(primed[0])) << "its priming draw has not completed";
+}
+
 TEST_F(Reload, OfAShaderThatIsNotThereYetIsTakenUpOnceItIsMounted) {
     open();
     draw(declare(1));
