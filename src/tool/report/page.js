@@ -64,7 +64,7 @@ function showOverview() {
   }
   const chip = (name, value) => element("span", {}, `${name} `, element("b", {}, count(value)));
   byId("counters").append(...Object.entries(counters).map(([name, value]) => chip(name, value)));
-  byId("causes").append(...run.causes.slice(0, 8).map((cause) => chip(cause.what, cause.misses)));
+  byId("causes").append(...run.causes.slice(0, 5).map((cause) => chip(cause.what, cause.misses)));
 }
 
 function showLegend(id, entries) {
@@ -103,13 +103,23 @@ function showTable(id, records, whenEmpty, columns) {
   fill(firstRows);
 }
 
+/// A miss with another shader differs in many fields, which stay folded until asked for.
+function why(miss) {
+  const fields = miss.why.split("; ");
+  if (fields.length === 1) {
+    return miss.why;
+  }
+  const summary = `${fields[0].split(" ")[0]} and ${counted(fields.length - 1, "other field")}`;
+  return element("details", {}, element("summary", {}, summary), ...fields.map((field) => element("p", {}, field)));
+}
+
 function showTables() {
   const pso = ["PSO", "name", (record) => element("span", { title: record.digest }, record.name)];
   const link = (text, span) => span ? element("button", { onclick: () => reveal(span) }, text) : text;
   showTable("misses", run.misses, "None.", [
     ["Frame", "number", (miss) => link(count(miss.frame), frames[miss.frame])],
     pso,
-    ["Why", "", (miss) => miss.why],
+    ["Why", "", why],
     ["Nearest precached", "name", (miss) => miss.nearest ?? ""],
   ]);
   showTable("slowest", slowest, "No creations were recorded.", [
