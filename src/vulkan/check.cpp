@@ -69,7 +69,7 @@ private:
         }
         if (parts.has(Part::fragment) || parts.has(Part::output)) {
             fragment_tests();
-            samples();
+            samples(parts.has(Part::output));
         }
         if (parts.has(Part::output)) {
             formats();
@@ -276,11 +276,14 @@ private:
         need(state_.multisample.alpha_to_one, "state.multisample.alpha_to_one", has_.alpha_to_one);
     }
 
-    void samples() {
+    void samples(bool knows_targets) {
         const bool color = std::any_of(targets_.colors.begin(), targets_.colors.end(),
                                        [](Format format) { return format != Format::undefined; });
         const bool depth = targets_.depth != Format::undefined;
         const bool stencil = targets_.stencil != Format::undefined;
+        if (targets_.pass && context_.passes_take_any_samples() && (color || depth || stencil || !knows_targets)) {
+            return;
+        }
         // A fragment part does not know its targets, so with none, any count that the device has will do.
         VkSampleCountFlags counts = limits_.framebufferColorSampleCounts | limits_.framebufferDepthSampleCounts |
                                     limits_.framebufferNoAttachmentsSampleCounts;

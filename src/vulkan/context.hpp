@@ -106,6 +106,12 @@ public:
 
     [[nodiscard]] const VkAllocationCallbacks* allocator() const { return allocator_ ? &*allocator_ : nullptr; }
     [[nodiscard]] const VkPhysicalDeviceLimits& limits() const { return properties.core.limits; }
+    /// Up to revision 239 the specification limits the sample counts of images, but not those of a render pass's
+    /// attachments. A driver of that age must take such a pass and its pipelines, though nothing can draw with them.
+    [[nodiscard]] bool passes_take_any_samples() const {
+        return VK_API_VERSION_PATCH(properties.core.apiVersion) <= 239 &&
+               properties.core.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
+    }
     /// All zero for a format that the device does not know.
     [[nodiscard]] const VkFormatProperties& format(Format format) const;
 

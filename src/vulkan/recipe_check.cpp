@@ -287,6 +287,9 @@ private:
                           VkFormatFeatureFlags features, VkSampleCountFlags samples) {
         const auto format = static_cast<Format>(attachment.format);
         const VkFormatProperties& support = context_.format(format);
+        constexpr VkSampleCountFlags any_count = 2 * VK_SAMPLE_COUNT_64_BIT - 1;
+        // Resolves must have one sample on any driver.
+        samples = samples != VK_SAMPLE_COUNT_1_BIT && context_.passes_take_any_samples() ? any_count : samples;
         if (((support.optimalTilingFeatures | support.linearTilingFeatures) & features) == 0 ||
             (attachment.samples & samples) == 0) {
             keep(make_error(Errc::unsupported, "attachment {}: the device cannot use {} with {} samples there",

@@ -12,7 +12,7 @@
 namespace pso::test {
 namespace {
 
-constexpr WorkerOptions no_threads{.deterministic = true};
+const WorkerOptions no_threads{.deterministic = true};
 
 /// 5 blend modes x 3 cull modes x 2 depth writes x 2 topologies.
 std::vector<PsoDesc> sixty_keys() {

@@ -296,8 +296,30 @@ TEST(Recipe, WhatTheDeviceLacksIsNamed) {
             "5000 samplers");
     FirstPass pass;
     pass.masks = {};
-    pass.attachments[0].samples = VK_SAMPLE_COUNT_64_BIT;
+    pass.attachments[0].format = VK_FORMAT_R64G64B64A64_SFLOAT;
     refused(AssetKind::pass, must(pass.recipe()), "attachment 0");
+}
+
+TEST(Recipe, ASampleCountThatTheDeviceLacksIsRefusedOnceItsSpecificationForbidsIt) {
+    Rig rig;
+    FirstPass pass;
+    pass.attachments[0].samples = pass.attachments[1].samples = VK_SAMPLE_COUNT_16_BIT;
+    const Bytes recipe = must(pass.recipe());
+    PsoDesc desc = plain_graphics();
+    desc.targets = must(vulkan::subpass_targets(rig.source.add_pass(recipe), recipe, 0));
+
+    Spy spy(rig.device().config());
+    std::uint32_t revision = 239;
+    spy.replace<PFN_vkGetPhysicalDeviceProperties2>(
+        "vkGetPhysicalDeviceProperties2", [&](auto real, auto gpu, auto* all) {
+            real(gpu, all);
+            all->properties.apiVersion = VK_MAKE_API_VERSION(0, 1, 3, revision);
+        });
+    rig.restart(spy.config);
+    EXPECT_TRUE(succeeded(rig.create(desc)));
+    revision = 240;
+    rig.restart(spy.config);
+    EXPECT_TRUE(failed_with(rig.create(desc), Errc::unsupported, "16 samples"));
 }
 
 TEST(Recipe, APassThatPresentsNeedsNoSwapchain) {
