@@ -24,7 +24,7 @@ using LaneSet = Flags<Lane>;
     return static_cast<Lane>(std::countr_zero((lanes | LaneSet{Lane::none}).bits()));
 }
 
-/// Jobs of one family compile the same shaders, so running them side by side repeats work.
+/// Jobs of one family have the same shaders. Side by side, compiles repeat work and cache hits wait for each other.
 enum class Family : std::uint32_t { none = 0 };
 
 /// The scheduler's part of a unit of work, embedded in it so that submitting allocates nothing. Being run is only an

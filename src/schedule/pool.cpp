@@ -173,9 +173,8 @@ void Pool::serve(ThreadPriority priority) {
 
 bool Pool::run_next(Lock& lock, LaneSet open, ThreadPriority priority) {
     Job* const job = lanes_.take(open, [&](Family family) {
-        return family != Family::none && std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) {
-                   return turn->family_ == family && turn->load_ != Load::hit;
-               });
+        return family != Family::none &&
+               std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) { return turn->family_ == family; });
     });
     if (job == nullptr) {
         return false;
