@@ -85,6 +85,21 @@ Result<struct stat> regular_file_status(const Descriptor& file, std::string_view
     return status;
 }
 
+/// Faulting in a large buffer page by page takes longer than reading a cached file into it.
+std::vector<std::byte> read_buffer(std::size_t size) {
+    std::vector<std::byte> bytes;
+    bytes.reserve(size);
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    void* start = bytes.data();
+    if (std::size_t space = size; std::align(huge_page, huge_page, start, space) != nullptr) {
+        (void)madvise(start, space - space % huge_page, MADV_HUGEPAGE);
+    }
+#endif
+    bytes.resize(size);
+    return bytes;
+}
+
 class MappedFile final : public LockedFile {
 public:
     MappedFile(Descriptor file, std::span<std::byte> bytes) : file_(std::move(file)), bytes_(bytes) {}
@@ -117,7 +132,7 @@ public:
         if (size > limit) {
             return make_error(Errc::too_large, "{} has {} bytes; the limit is {}", path, size, limit);
         }
-        std::vector<std::byte> bytes(static_cast<std::size_t>(size));
+        std::vector<std::byte> bytes = read_buffer(static_cast<std::size_t>(size));
         for (std::size_t done = 0; done < bytes.size();) {
             const auto got = uninterrupted([&] { return ::read(file.get(), &bytes[done], bytes.size() - done); });
             if (got < 0) {
