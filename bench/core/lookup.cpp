@@ -19,10 +19,15 @@ namespace bench {
 namespace {
 
 /// What an engine's own cache is keyed by.
-using FlatDesc = std::array<std::byte, 256>;
+struct FlatDesc {
+    std::array<std::byte, 256> bytes{};
+
+    /// An array's own comparison goes byte by byte, which is many times slower.
+    bool operator==(const FlatDesc& other) const { return std::memcmp(&bytes, &other.bytes, sizeof bytes) == 0; }
+};
 
 struct FlatHash {
-    std::size_t operator()(const FlatDesc& desc) const { return pso::hash64(desc); }
+    std::size_t operator()(const FlatDesc& desc) const { return pso::hash64(desc.bytes); }
 };
 
 /// A draw's own copy of each way to name a PSO, as a material would hold it.
@@ -63,7 +68,7 @@ struct World {
 
 FlatDesc flatten(const pso::PsoKey& key) {
     FlatDesc flat{};
-    std::memcpy(flat.data(), &key, sizeof key);
+    std::memcpy(flat.bytes.data(), &key, sizeof key);
     return flat;
 }
 

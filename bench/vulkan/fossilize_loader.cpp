@@ -1,6 +1,7 @@
 #include "support/process.hpp"
 #include "vulkan/loaders.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -38,15 +39,17 @@ std::string replay(const Settings& settings, const Workload& workload, std::uint
     return run_command(std::move(arguments));
 }
 
-/// It counts reading its pipeline cache as part of making the device, so leaving that out is in its favour.
-Figures figures_in(const std::string& log, const Workload& workload) {
+double device_ms_in(const std::string& log) {
+    return number_after(log, "Creating Vulkan device took:");
+}
+
+Figures figures_in(const std::string& log, const Workload& workload, double device_ms) {
     const std::size_t created = log.rfind("Playing back ", log.find(" graphics pipelines took"));
     require(created != std::string::npos, "fossilize-replay did not say what it made");
     require_count("pipelines were replayed", std::stoul(log.substr(created + std::strlen("Playing back "))),
                   workload.count);
-    const double device_ms = number_after(log, "Creating Vulkan device took:");
     const double ms = number_after(log, " objects in") - device_ms;
-    return {{"ms", ms}, {"us", 1000 * ms / workload.count}, {"device_ms", device_ms}};
+    return {{"ms", ms}, {"us", 1000 * ms / workload.count}, {"cache_read_ms", device_ms_in(log) - device_ms}};
 }
 
 } // namespace
@@ -55,15 +58,18 @@ Figures load_with_fossilize(const Settings& settings, const Workload& workload, 
     const std::string blob_path = workload.cache(
         "fossilize.bin", start, [&] { load_with_fossilize(settings, workload, Start::cold, settings.workers.back()); });
     const std::string log = replay(settings, workload, threads, {"--on-disk-pipeline-cache", blob_path});
-    if (start == Start::warm) {
-        require_count("cache hits", static_cast<std::uint64_t>(number_after(log, "cache hits reported:")),
-                      workload.count);
+    if (start == Start::cold) {
+        return figures_in(log, workload, device_ms_in(log));
     }
-    return figures_in(log, workload);
+    require_count("cache hits", static_cast<std::uint64_t>(number_after(log, "cache hits reported:")), workload.count);
+    // It counts reading its pipeline cache as making the device. A replay of nothing, with no cache, tells them apart.
+    const std::string idle_log = replay(settings, workload, threads, {"--graphics-pipeline-range", "0", "0"});
+    return figures_in(log, workload, std::min(device_ms_in(idle_log), device_ms_in(log)));
 }
 
 Figures load_nothing_with_fossilize(const Settings& settings, const Workload& workload, std::uint32_t threads) {
-    return figures_in(replay(settings, workload, threads, {"--null-device"}), workload);
+    const std::string log = replay(settings, workload, threads, {"--null-device"});
+    return figures_in(log, workload, device_ms_in(log));
 }
 
 } // namespace bench

@@ -38,12 +38,17 @@ void add_warm(Suite& suite, std::string_view name, const Workload& workload) {
     const auto named = [&](std::string_view loader, auto threads) {
         return fmt::format("warm/{}/{}/{}", name, loader, threads);
     };
+    const auto add_bare = [&](std::string_view loader, std::uint32_t threads, Calls calls) {
+        suite.add(named(loader, threads), warm_repetitions,
+                  [=] { return load_bare(workload, Start::warm, threads, calls); });
+    };
+    // Threads that keep to programs of their own are the stronger baseline on some drivers.
     const std::uint32_t most = *std::max_element(settings.workers.begin(), settings.workers.end());
-    for (std::uint32_t threads = 1; threads <= most; ++threads) {
-        if (threads <= 4 || std::count(settings.workers.begin(), settings.workers.end(), threads) > 0) {
-            suite.add(named("bare", threads), warm_repetitions,
-                      [=] { return load_bare(workload, Start::warm, threads); });
-        }
+    for (std::uint32_t threads = 1; threads <= std::min(most, 4U); ++threads) {
+        add_bare("bare/apart", threads, Calls::single);
+    }
+    for (const std::uint32_t workers : settings.workers) {
+        add_bare("bare/fifo", workers, Calls::fifo);
     }
     for (const std::uint32_t workers : settings.workers) {
         const std::string ours = named("psocache", workers);
@@ -55,7 +60,7 @@ void add_warm(Suite& suite, std::string_view name, const Workload& workload) {
         const std::string title = fmt::format("Warm, {} modules, {} workers, against ", name, workers);
         suite.add({title + "fossilize-replay", ours, named("fossilize", workers), Goal::faster, 4});
         suite.add({title + "the best bare loop", ours, named("bare", ""), Goal::within, 1.25});
-        suite.add({title + "a FIFO pool", ours, named("bare", workers)});
+        suite.add({title + "a FIFO pool", ours, named("bare/fifo", workers)});
         suite.add({title + "cold", ours, fmt::format("cold/{}/psocache/{}", name, workers), Goal::faster, 20});
     }
 }
