@@ -133,7 +133,8 @@ public:
     }
 
     /// Sees a canonical description before any state is folded out of it, since `create` then will not. Answers the
-    /// part of `Capabilities::foldable` that `set_state` can set to these values, or an error that fails this PSO.
+    /// part of `Capabilities::foldable` that `set_state` can set to these values, or an error: then none of it is
+    /// folded, and a PSO with `always_dynamic` state fails.
     [[nodiscard]] virtual Result<DynamicSet> foldable(const PsoDesc& /*desc*/) const {
         return device().capabilities.foldable;
     }

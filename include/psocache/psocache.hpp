@@ -4,4 +4,6 @@
 #include <psocache/binder.hpp>
 #include <psocache/cache.hpp>
 #include <psocache/disk_cache.hpp>
+#include <psocache/list_tools.hpp>
+#include <psocache/matrix.hpp>
 #include <psocache/pack.hpp>

@@ -17,7 +17,7 @@ struct Stats {
     std::uint64_t hit = 0;        ///< Ready.
     std::uint64_t late = 0;       ///< Asked for in time, but still queued or compiling.
     std::uint64_t missed = 0;     ///< Never precached.
-    std::uint64_t never_used = 0; ///< Precached, and not drawn with so far.
+    std::uint64_t never_used = 0; ///< Made ready by precaching, and not drawn with so far.
 
     // Native pipelines made, parts aside.
     std::uint64_t cache_hits = 0; ///< A shard from disk listed it, and the driver reported a hit.
