@@ -23,9 +23,6 @@ psocache_use_internals(psocache_commands)
 target_link_libraries(psocache_commands PUBLIC psocache::core nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_precompile_headers(psocache_commands PRIVATE <nlohmann/json.hpp> <spdlog/fmt/fmt.h>)
 
-if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/d3d12/device.cpp")
-    set(PSOCACHE_D3D12 OFF)
-endif()
 target_compile_definitions(psocache_commands PRIVATE
     PSOCACHE_VULKAN=$<BOOL:${PSOCACHE_VULKAN}> PSOCACHE_D3D12=$<BOOL:${PSOCACHE_D3D12}>)
 if(PSOCACHE_VULKAN)
@@ -39,7 +36,7 @@ endif()
 if(PSOCACHE_D3D12)
     psocache_add_sources(psocache_commands d3d12)
     target_link_libraries(psocache_commands PUBLIC psocache::d3d12)
-    include(d3d12/extra.cmake OPTIONAL)
+    include(d3d12/extra.cmake)
 endif()
 
 include(list/extra.cmake OPTIONAL)

@@ -105,6 +105,10 @@ Result<Gpu> Gpu::create(const GpuOptions& options) {
     if (!device) {
         return device.error();
     }
+    // As its device goes, Wine 8 unloads this module and then calls it.
+    HMODULE pinned = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN, L"winevulkan.dll", &pinned);
+
     Gpu gpu;
     gpu.device_ = *device;
     const D3D12_COMMAND_QUEUE_DESC queue{.Type = D3D12_COMMAND_LIST_TYPE_DIRECT};
