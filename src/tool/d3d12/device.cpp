@@ -22,7 +22,7 @@ std::string workload_pixel_hlsl(std::mt19937& random) {
     std::uniform_real_distribution<float> number(0.5F, 2.0F);
     std::string text = "float4 main(float4 position : SV_Position) : SV_Target { float4 v = position;";
     for (int step = 0; step < 24; ++step) {
-        text += fmt::format(" v = frac(v.yzwx * {:f} + v * v.wxyz + {:f});", number(random), number(random));
+        text += fmt::format(" v = v.yzwx * {:f} - v * v.wxyz + {:f};", number(random), number(random));
     }
     return text + " return v; }";
 }
