@@ -1,0 +1,189 @@
+// The backend's two kinds of DriverCache, against the rules of the runtime.
+#include "d3d12/strict_device.hpp"
+#include "support/gate.hpp"
+
+#include <gmock/gmock.h>
+
+#include <future>
+#include <thread>
+
+namespace pso::d3d12::test {
+namespace {
+
+enum class CacheKind : std::uint8_t { library, cached_blobs };
+
+class StrictCaches : public testing::Test {
+protected:
+    explicit StrictCaches(CacheKind kind = CacheKind::library) {
+        if (kind == CacheKind::cached_blobs) {
+            device.settings().caches = D3D12_SHADER_CACHE_SUPPORT_SINGLE_PSO;
+        }
+        backend = device.backend();
+    }
+
+    [[nodiscard]] std::unique_ptr<DriverCache> open(Bytes blob = {}) const {
+        return must(backend->open_cache(std::move(blob)));
+    }
+    [[nodiscard]] Hit hit(DriverCache& cache, const PsoDesc& desc) const {
+        return must(make(*backend, desc, &cache)).hit;
+    }
+
+    [[nodiscard]] Bytes saved(const std::vector<PsoDesc>& descs) const {
+        const auto cache = open();
+        for (const PsoDesc& desc : descs) {
+            EXPECT_EQ(hit(*cache, desc), Hit::no);
+        }
+        return must(cache->serialize());
+    }
+
+    StrictDevice device;
+    std::unique_ptr<Backend> backend;
+};
+
+class EitherCache : public StrictCaches, public testing::WithParamInterface<CacheKind> {
+protected:
+    EitherCache() : StrictCaches(GetParam()) {}
+
+    /// For tests that inject nothing: the real device takes over where it has this kind of cache.
+    void prefer_real_device() {
+        auto real = must(create_backend({.device = gpu().device()}));
+        if (real->device().identity == backend->device().identity) {
+            backend = std::move(real);
+        }
+    }
+};
+
+INSTANTIATE_TEST_SUITE_P(, EitherCache, testing::Values(CacheKind::library, CacheKind::cached_blobs),
+                         [](const auto& test) {
+                             return test.param == CacheKind::library ? "library" : "cached_blobs";
+                         });
+
+TEST_P(EitherCache, WhatWasSavedLoadsAndDrawsTheSame) {
+    prefer_real_device();
+    const auto cache = open(saved({tinted_desc(0.2F), tinted_desc(0.4F), fill_desc()}));
+    (void)device.take_compiles();
+
+    const Made dim = must(make(*backend, tinted_desc(0.2F), cache.get()));
+    EXPECT_EQ(dim.hit, Hit::yes);
+    EXPECT_EQ(drawn_red(StrictDevice::drawable(dim.state.Get())), 51);
+    EXPECT_EQ(hit(*cache, fill_desc()), Hit::yes);
+    EXPECT_EQ(device.take_compiles(), 0);
+    EXPECT_EQ(hit(*cache, tinted_desc(0.6F)), Hit::no);
+
+    // Neither the entry that this launch never asked for, nor the new one, is lost.
+    const auto next = open(must(cache->serialize()));
+    EXPECT_EQ(hit(*next, tinted_desc(0.4F)), Hit::yes);
+    EXPECT_EQ(hit(*next, tinted_desc(0.6F)), Hit::yes);
+}
+
+TEST_P(EitherCache, APipelineMadeAgainIsAHitAndIsStoredOnce) {
+    prefer_real_device();
+    const auto cache = open();
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::no);
+    const std::size_t size = must(cache->serialize()).size();
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::yes);
+    EXPECT_EQ(must(cache->serialize()).size(), size);
+}
+
+TEST_P(EitherCache, AnEmptyOneSavesNothing) {
+    prefer_real_device();
+    EXPECT_TRUE(saved({}).empty());
+}
+
+TEST_P(EitherCache, StreamsAreKeptToo) {
+    PsoDesc views = tinted_desc();
+    views.targets.view_mask = 3;
+    EXPECT_EQ(hit(*open(saved({views})), views), Hit::yes);
+    EXPECT_EQ(device.take_compiles(), 1);
+}
+
+TEST_P(EitherCache, AnEntryThatNoLongerMatchesIsCompiledOnceAndReplaced) {
+    PsoDesc desc = tinted_desc();
+    desc.state.extension.resize(1);
+    INT bias = 1;
+    backend = device.backend({}, [&](const PsoDesc&, NativeInfo info, const auto& create) {
+        info.graphics->RasterizerState.DepthBias = bias;
+        return create();
+    });
+    const auto cache = open(saved({desc}));
+
+    bias = 2;
+    EXPECT_EQ(hit(*cache, desc), Hit::no);
+    EXPECT_EQ(hit(*open(must(cache->serialize())), desc), Hit::yes);
+}
+
+TEST_P(EitherCache, EveryTruncatedBlobIsRefused) {
+    const Bytes whole = saved({tinted_desc(), fill_desc()});
+    for (std::size_t size = 1; size < whole.size(); ++size) {
+        EXPECT_FALSE(backend->open_cache(Bytes(whole.data(), whole.data() + size))) << size;
+    }
+    EXPECT_TRUE(failed_with(backend->open_cache(Bytes(100, std::byte{0xff})), Errc::damaged));
+}
+
+TEST_P(EitherCache, RunningOutOfMemoryDoesNotCondemnAnEntry) {
+    const auto cache = open(saved({tinted_desc()}));
+    device.settings().load = device.settings().create = E_OUTOFMEMORY;
+    EXPECT_TRUE(failed_with(make(*backend, tinted_desc(), cache.get()), Errc::out_of_memory));
+    device.settings().load = device.settings().create = S_OK;
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::yes);
+}
+
+using LibraryCache = StrictCaches;
+
+TEST_F(LibraryCache, ItsBlobLastsAsLongAsAPipelineKeepsTheLibraryAlive) {
+    const Bytes blob = saved({tinted_desc()});
+    Made made = must(make(*backend, tinted_desc(), open(blob).get()));
+    EXPECT_EQ(made.hit, Hit::yes);
+
+    // These would land on the blob, had it been freed, and the library looks at it once more as it dies.
+    const std::vector<Bytes> reuse(1000, Bytes(blob.size(), std::byte{0xdd}));
+    made.state.Reset();
+}
+
+TEST_F(LibraryCache, DifferentPipelinesLoadAtOnceButOneNeverTwiceAtOnce) {
+    const auto cache = open(saved({tinted_desc(), fill_desc()}));
+    Gate loading;
+    device.settings().on_load = [&] { loading.pass(); };
+
+    std::vector<std::future<Hit>> loads;
+    for (const PsoDesc& desc : {tinted_desc(), tinted_desc(), tinted_desc(), tinted_desc(), fill_desc()}) {
+        loads.push_back(std::async(std::launch::async, [&, desc] { return hit(*cache, desc); }));
+    }
+    loading.await_arrivals(2);
+    for (std::size_t next = 3; next <= loads.size(); ++next) {
+        loading.admit(next == 3 ? 2 : 1);
+        loading.await_arrivals(next);
+    }
+    loading.open();
+    for (std::future<Hit>& load : loads) {
+        EXPECT_EQ(load.get(), Hit::yes);
+    }
+}
+
+TEST_F(LibraryCache, AStoreCannotOutgrowASaveAndALoadNeedNotWaitForOne) {
+    const auto cache = open(saved({tinted_desc()}));
+    std::future<Hit> late;
+    device.settings().on_measured = [&] {
+        EXPECT_EQ(std::async(std::launch::async, [&] { return hit(*cache, tinted_desc()); }).get(), Hit::yes);
+        late = std::async(std::launch::async, [&] { return hit(*cache, fill_desc()); });
+        // Only a broken cache lets it finish, so a slow machine cannot fail this.
+        EXPECT_EQ(late.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+    };
+    EXPECT_TRUE(succeeded(cache->serialize()));
+    EXPECT_EQ(late.get(), Hit::no);
+
+    device.settings().on_measured = {};
+    EXPECT_EQ(hit(*open(must(cache->serialize())), fill_desc()), Hit::yes);
+}
+
+TEST_F(LibraryCache, AFailedStoreStillGivesThePipeline) {
+    const auto cache = open();
+    device.settings().store = E_OUTOFMEMORY;
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::no);
+    device.settings().store = S_OK;
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::no);
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::yes);
+}
+
+} // namespace
+} // namespace pso::d3d12::test
