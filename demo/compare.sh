@@ -3,7 +3,7 @@
 #
 #   demo/compare.sh PROGRAM FOLDER [ARGUMENT...]
 #
-# The picture is left in FOLDER. The arguments go to every launch: try --pipelines 400, --fold or --fast-link.
+# The picture is left in FOLDER. The arguments go to every launch: try --pipelines 400 or --fold.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
