@@ -1,7 +1,3 @@
-if(NOT TARGET psocache_headless OR NOT (PSOCACHE_BUILD_DEMO OR PSOCACHE_BUILD_BENCHMARKS))
-    return()
-endif()
-
 # The scene's descriptions and their Source, which the benchmarks use too.
 add_library(psocache_demo_scene STATIC)
 psocache_add_sources(psocache_demo_scene scene)
@@ -17,12 +13,6 @@ if(NOT PSOCACHE_BUILD_DEMO)
     return()
 endif()
 
-if(NOT TARGET CLI11::CLI11)
-    find_package(CLI11 REQUIRED)
-endif()
-if(NOT TARGET nlohmann_json::nlohmann_json)
-    find_package(nlohmann_json REQUIRED)
-endif()
 find_path(PSOCACHE_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 add_executable(psocache_demo)

@@ -1,7 +1,3 @@
-if(NOT PSOCACHE_BUILD_TESTS)
-    return()
-endif()
-
 if(NOT TARGET GTest::gmock_main)
     find_package(GTest REQUIRED)
 endif()

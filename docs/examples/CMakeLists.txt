@@ -7,7 +7,7 @@ endfunction()
 
 psocache_add_example(custom_backend psocache::core)
 
-if(TARGET psocache::d3d12 AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/d3d12/CMakeLists.txt")
+if(TARGET psocache::d3d12)
     add_subdirectory(d3d12)
 endif()
 

@@ -7,7 +7,3 @@ if(MINGW)
     endif()
     target_link_libraries(psocache_d3d12 PRIVATE "$<BUILD_INTERFACE:Microsoft::DirectX-Headers>")
 endif()
-
-if(PROJECT_IS_TOP_LEVEL)
-    add_subdirectory(../headless/d3d12 headless)
-endif()

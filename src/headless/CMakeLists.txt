@@ -1,4 +1,7 @@
-if(NOT TARGET psocache::vulkan)
+if(PSOCACHE_D3D12)
+    add_subdirectory(d3d12)
+endif()
+if(NOT PSOCACHE_VULKAN)
     return()
 endif()
 include(glsl.cmake)

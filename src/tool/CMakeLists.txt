@@ -1,14 +1,3 @@
-if(NOT PSOCACHE_BUILD_TOOL)
-    return()
-endif()
-
-if(NOT TARGET CLI11::CLI11)
-    find_package(CLI11 REQUIRED)
-endif()
-if(NOT TARGET nlohmann_json::nlohmann_json)
-    find_package(nlohmann_json REQUIRED)
-endif()
-
 if(WIN32)
     set(system windows)
 else()
@@ -39,8 +28,7 @@ if(PSOCACHE_D3D12)
     include(d3d12/extra.cmake)
 endif()
 
-include(list/extra.cmake OPTIONAL)
-include(report/extra.cmake OPTIONAL)
+include(report/embed_page.cmake)
 
 # CLI11 is slow to compile and runs once, so it stays in one file, unoptimised.
 set_source_files_properties(command_line.cpp PROPERTIES

@@ -27,7 +27,7 @@ private:
 
 template <class Struct>
 [[nodiscard]] const Struct& as(const VkBaseInStructure& base) {
-    return *static_cast<const Struct*>(static_cast<const void*>(&base));
+    return reinterpret_cast<const Struct&>(base);
 }
 
 template <class Struct>

@@ -120,7 +120,7 @@ TEST_F(OnLavapipe, FoldedAndLinkedPipelinesDrawAsWholeOnesDo) {
     const std::vector<PsoDesc> descs = sixty_keys();
     const auto some = std::span(descs).subspan(27, 6);
     EXPECT_TRUE(paint(some) == expected(some));
-    EXPECT_GE(cache_->stats().linked, 1U);
+    EXPECT_EQ(cache_->stats().linked, 1U);
     EXPECT_LT(bound_.size(), some.size());
 }
 

@@ -322,19 +322,14 @@ protected:
     std::string corpus;
 };
 
-TEST_F(Corpus, ShaderDbReachesTheDriverUnchangedAndBakesAsFarAsEachDriverGoes) {
+TEST_F(Corpus, ShaderDbReachesTheDriverUnchangedAndBakesOnBothDrivers) {
     expect_the_driver_gets(files_under(corpus + "/shader-db", ".foz"), 153);
     std::size_t baked = 0;
     for (const Driver driver : {Driver::lavapipe, Driver::radv_null}) {
         const ToolRun run = bake({"--validate"}, environment_of(driver));
         const json result = run.json();
         baked = result["compiled"];
-        EXPECT_EQ(baked + result["unsupported"].get<std::size_t>(), must(List::load(list)).size());
-        // Five were captured with more samples than either driver has.
-        EXPECT_LE(result["unsupported"], 5);
-        for (const json& failure : result["failures"]) {
-            EXPECT_THAT(failure["message"].get<std::string>(), testing::HasSubstr("16 samples"));
-        }
+        EXPECT_EQ(baked, must(List::load(list)).size()) << result["failures"];
         // Some of the published shaders are invalid. Nothing else may be.
         std::istringstream lines(run.err);
         for (std::string line; std::getline(lines, line);) {
