@@ -381,9 +381,15 @@ TEST_F(Shipped, SlicesBakedApartAreCopiedTogetherAndOnlyRead) {
         baker.store->set_measurements({.compile_workers = static_cast<std::uint32_t>(slice + 1)});
         must(baker.store->save());
         baker.store.reset();
-        // This throws if a name is taken.
-        std::filesystem::copy(test::native_path(baker.directory), test::native_path(dir / "shipped"),
-                              std::filesystem::copy_options::recursive);
+        // File by file, because MinGW cannot copy into a directory that exists. This throws if a name is taken.
+        const std::filesystem::path from = test::native_path(baker.directory);
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(from)) {
+            const std::filesystem::path to = test::native_path(dir / "shipped") / entry.path().lexically_relative(from);
+            if (entry.is_regular_file()) {
+                std::filesystem::create_directories(to.parent_path());
+                std::filesystem::copy_file(entry.path(), to);
+            }
+        }
     }
     options.shipped = {dir / "missing", dir / "shipped"};
     storage.before_call = [](StorageCall call, std::string_view path) {
