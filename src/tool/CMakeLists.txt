@@ -24,8 +24,9 @@ if(PSOCACHE_VULKAN)
 endif()
 if(PSOCACHE_D3D12)
     psocache_add_sources(psocache_commands d3d12)
-    target_link_libraries(psocache_commands PUBLIC psocache::d3d12)
-    include(d3d12/extra.cmake)
+    target_link_libraries(psocache_commands PUBLIC psocache::d3d12 PRIVATE psocache_headless_d3d12)
+    # The macros of windows.h stay out of the other commands.
+    set_source_files_properties(d3d12/device.cpp windows/system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 include(report/embed_page.cmake)
