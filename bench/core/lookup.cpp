@@ -41,7 +41,8 @@ struct Shape {
     std::uint32_t known;
     std::uint32_t in_use;
     std::uint32_t draws; ///< By each thread in a frame.
-    bool fold;
+    bool fold = false;
+    bool budget = false; ///< One that is never reached. It has draws stamp their slots in every frame.
 };
 
 /// A Cache and the baselines, holding the same pipelines.
@@ -73,7 +74,10 @@ FlatDesc flatten(const pso::PsoKey& key) {
 }
 
 World::World(const Shape& shape, const std::string& directory)
-    : cache(open_null_cache({.directory = directory, .record = true, .fold = shape.fold})) {
+    : cache(open_null_cache({.directory = directory,
+                             .record = true,
+                             .fold = shape.fold,
+                             .resident_budget = shape.budget ? shape.known : 0})) {
     const std::vector<pso::PsoDesc> descs = exhibits(shape.known);
     const std::vector<pso::Handle> handles = declare_all(*cache, descs);
     finish(cache->precache(handles), shape.known);
@@ -218,6 +222,7 @@ void add_lookup_targets(Suite& suite, int threads) {
     };
     compare("Key", "scene", "key", 6);
     compare("Handle", "scene", "handle", 3);
+    compare("Handle, with a resident budget,", "budget", "handle", 3);
     compare("Key, every PSO in use,", "all", "key", 6);
     compare("Handle, every PSO in use,", "all", "handle", 3);
     compare("Description", "scene", "desc", {});
@@ -229,7 +234,7 @@ void add_lookup_targets(Suite& suite, int threads) {
 
 void add_lookups(Suite& suite) {
     const std::uint32_t scale = suite.settings.quick ? 10 : 1;
-    const Shape scene{.known = 30'000 / scale, .in_use = 2'000 / scale, .draws = 10'000 / scale, .fold = false};
+    const Shape scene{.known = 30'000 / scale, .in_use = 2'000 / scale, .draws = 10'000 / scale};
     add_world(suite, "scene", scene,
               {{"pointer", by_pointer},
                {"handle", by_handle},
@@ -239,7 +244,9 @@ void add_lookups(Suite& suite) {
                {"binder", by_binder}});
     add_world(suite, "folded", {scene.known, scene.in_use, scene.draws, true},
               {{"map", by_map}, {"binder", by_binder}});
-    add_world(suite, "all", {scene.known, scene.known, 5 * scene.known, false},
+    add_world(suite, "budget", {.known = scene.known, .in_use = scene.in_use, .draws = scene.draws, .budget = true},
+              {{"pointer", by_pointer}, {"handle", by_handle}});
+    add_world(suite, "all", {scene.known, scene.known, 5 * scene.known},
               {{"pointer", by_pointer}, {"handle", by_handle}, {"map", by_map}, {"key", by_key}});
     add_lookup_targets(suite, 1);
     add_lookup_targets(suite, 2);

@@ -169,13 +169,13 @@ private:
     /// Stamps the slot, with at most one write a frame. None on a miss, and at the first use, which has more to record.
     [[nodiscard]] Pipeline use(Handle handle) const {
         detail::HotSlot& slot = *handle.slot();
-        const std::uint32_t frame = frame_.load(std::memory_order_relaxed);
+        const std::uint32_t stamp = stamp_.load(std::memory_order_relaxed);
         const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed);
-        if (last_used != frame) [[unlikely]] {
+        if (last_used != stamp) [[unlikely]] {
             if (last_used == 0) {
                 return Pipeline::none;
             }
-            slot.last_used.store(frame, std::memory_order_relaxed);
+            slot.last_used.store(stamp, std::memory_order_relaxed);
         }
         return slot.pipeline.load(std::memory_order_acquire);
     }
@@ -183,8 +183,9 @@ private:
     [[nodiscard]] Lookup get_slow(Handle handle, OnMiss on_miss);
     [[nodiscard]] Lookup get_fallback(Lookup wanted, Handle fallback);
 
-    /// The stamp that draws leave on slots; never 0. Only a statistic: it orders nothing.
-    std::atomic<std::uint32_t> frame_{1};
+    /// What draws leave on slots; never 0. Only eviction needs it to follow the frames, so without a resident budget it
+    /// stays put, and drawing threads write nothing that they share. Only a statistic: it orders nothing.
+    std::atomic<std::uint32_t> stamp_{1};
     std::unique_ptr<runtime::Runtime> runtime_;
 };
 

@@ -14,7 +14,7 @@ namespace detail {
 struct HotSlot {
     /// Stored with release once the driver has made it, so that a thread which acquires it may bind it.
     std::atomic<Pipeline> pipeline{Pipeline::none};
-    /// The last frame that drew with it; 0 before the first. Only a statistic: it orders nothing.
+    /// The Cache's stamp at its last draw; 0 before the first. Only a statistic: it orders nothing.
     std::atomic<std::uint32_t> last_used{0};
 };
 } // namespace detail

@@ -10,7 +10,7 @@ std::unique_ptr<Cache> Cache::open(std::unique_ptr<Backend> backend, Source& sou
 }
 
 Cache::Cache(std::unique_ptr<Backend> backend, Source& source, const Options& options)
-    : runtime_(std::make_unique<runtime::Runtime>(std::move(backend), source, options, frame_)) {}
+    : runtime_(std::make_unique<runtime::Runtime>(std::move(backend), source, options, stamp_)) {}
 
 Cache::~Cache() {
     // Callbacks of the creations in progress may still call this Cache.

@@ -5,8 +5,8 @@ namespace pso::runtime {
 Pipeline Runtime::use(Slot& slot) {
     const Pipeline pipeline = slot.pipeline.load(std::memory_order_acquire);
     const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed);
-    if (last_used != frame()) {
-        slot.last_used.store(frame(), std::memory_order_relaxed);
+    if (const std::uint32_t stamp = stamp_.load(std::memory_order_relaxed); last_used != stamp) {
+        slot.last_used.store(stamp, std::memory_order_relaxed);
     }
     if (last_used == 0) {
         note_first_draw(slot, pipeline != Pipeline::none);

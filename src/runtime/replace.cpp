@@ -160,6 +160,9 @@ void Runtime::end_frame(const FrameMarks& marks) {
     graveyard_.end_frame(marks.submitted + options_.frames_ahead, marks.completed);
     trace_.end_frame(counters_);
     frame_.store(std::max(frame() + 1, 1U), std::memory_order_relaxed);
+    if (options_.resident_budget != 0) {
+        stamp_.store(frame(), std::memory_order_relaxed);
+    }
     saver_->poll();
 }
 

@@ -18,11 +18,11 @@ schedule::Widths widths_of(const Measurements& measured) {
 
 } // namespace
 
-Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<std::uint32_t>& frame)
+Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<std::uint32_t>& stamp)
     : options_(std::move(options)),
       log_(options_.log),
       clock_(options_.clock),
-      frame_(frame),
+      stamp_(stamp),
       backend_(std::move(backend)),
       trace_(options_.trace, clock_),
       store_(*backend_, options_.directory, options_.disk, log_),

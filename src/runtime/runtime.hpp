@@ -31,7 +31,7 @@ namespace pso::runtime {
 class Runtime {
 public:
     // runtime.cpp: starting, saving and stopping.
-    Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<std::uint32_t>& frame);
+    Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<std::uint32_t>& stamp);
     /// Shuts down, and ends every thread and every use by a Batch. It must come before destruction.
     void close();
     [[nodiscard]] key::Interner& interner() { return interner_; }
@@ -185,7 +185,7 @@ private:
     const Options options_;
     const Log log_;
     const Clock clock_;
-    std::atomic<std::uint32_t>& frame_;
+    std::atomic<std::uint32_t>& stamp_;
     const std::unique_ptr<Backend> backend_;
     key::Interner interner_;
     Counters counters_;
@@ -199,6 +199,8 @@ private:
     Recorder recorder_;
     const std::shared_ptr<Lifeline<Runtime>> lifeline_;
 
+    /// Counts frames from 1; it orders nothing.
+    std::atomic<std::uint32_t> frame_{1};
     /// Numbers first draws; it orders nothing.
     std::atomic<std::uint32_t> first_draws_{0};
     /// Written under the mutex. A draw that reads it without one only chooses its answer by it.
