@@ -25,7 +25,7 @@ target_link_libraries(psocache_bench_vulkan PRIVATE psocache_headless)
 if(PSOCACHE_BUILD_TESTS AND PSOCACHE_BUILD_TOOL)
     foreach(part IN ITEMS core lavapipe radv)
         add_test(NAME bench.${part}
-            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" --quick "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" ${part})
+            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" --quick --programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" ${part})
         set_tests_properties(bench.${part} PROPERTIES LABELS bench TIMEOUT 300)
     endforeach()
 endif()

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, checks their results, and prints each figure beside its baseline and its target.
 #
-#   bench/run.sh [--quick] [--fossilize BUILD] PROGRAMS [PART...]
+#   bench/run.sh [--quick] [--fossilize DIR] [--programs DIR] [PART...]
 #
-# PROGRAMS is the folder of the built programs, and BUILD that of a build of Fossilize with its layer.
+# --fossilize names a build of Fossilize with its layer, and --programs the folder of ours (build/release/bin).
 # The parts are core, lavapipe and radv, which are the default, and gpu: the driver that the loader picks.
 # A wrong result fails the run. A missed target does not.
 set -euo pipefail
@@ -13,11 +13,17 @@ usage() {
     exit 2
 }
 
+programs=$(dirname "$0")/../build/release/bin
 quick=()
 peer=()
 while [[ ${1-} == -* ]]; do
     case $1 in
     --quick) quick=(--quick) ;;
+    --programs)
+        [ $# -gt 1 ] || usage
+        programs=$2
+        shift
+        ;;
     --fossilize)
         [ $# -gt 1 ] || usage
         peer=(--fossilize-replay "$2/cli/fossilize-replay" --fossilize-layer "$2/layer")
@@ -27,9 +33,6 @@ while [[ ${1-} == -* ]]; do
     esac
     shift
 done
-[ -x "${1-}/psocache-bench-core" ] || usage
-programs=$1
-shift
 [ $# -gt 0 ] || set -- core lavapipe radv
 
 summary=$(mktemp)
