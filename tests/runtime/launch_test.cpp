@@ -213,12 +213,17 @@ TEST_F(Launches, DrawsAndCompilesGoOnDuringASaveAndReachTheNext) {
 }
 
 TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
+#ifdef NDEBUG
+    constexpr std::uint32_t count = 100'000;
+#else
+    constexpr std::uint32_t count = 1'000; // Unoptimised, sanitized and emulated builds would take minutes.
+#endif
     simulate(4);
     open();
-    const Batch batch = cache->precache(sample_list(1'000), {.discard = true});
+    const Batch batch = cache->precache(sample_list(count), {.discard = true});
     jobs.run();
     EXPECT_TRUE(batch.done());
-    EXPECT_EQ(batch.progress().ready, 1'000U);
+    EXPECT_EQ(batch.progress().ready, count);
     const FakeCounts counts = driver.counts();
     EXPECT_EQ(counts.live_pipelines + counts.live_caches, 0U);
     EXPECT_LE(counts.peak_pipelines, 4U);
@@ -228,7 +233,7 @@ TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
     EXPECT_LE(storage.writes(".psoshard"), 64U);
 
     options.workers = {.deterministic = true};
-    EXPECT_EQ(launch(1'000).cache_hits, 1'000U);
+    EXPECT_EQ(launch(count).cache_hits, count);
 }
 
 TEST_F(Launches, DiscardSparesWhatDrawsAndOtherBatchesWant) {

@@ -136,11 +136,11 @@ TEST_F(Misses, APrecachedFallbackServesAtItsFirstUseAndForAFailedPso) {
 
 TEST_F(Misses, ASkippedDrawGoesBeforeEveryBatch) {
     open();
-    const Batch batch = cache->precache(sample_list(2'000), {.priority = Priority::high});
-    EXPECT_EQ(status(declare(1'999)), Status::pending);
+    const Batch batch = cache->precache(sample_list(10'000), {.priority = Priority::high});
+    EXPECT_EQ(status(declare(9'999)), Status::pending);
     EXPECT_TRUE(cache->work(0ns));
-    EXPECT_THAT(order(), ElementsAre(1'999));
-    EXPECT_EQ(status(declare(1'999)), Status::ready);
+    EXPECT_THAT(order(), ElementsAre(9'999));
+    EXPECT_EQ(status(declare(9'999)), Status::ready);
     EXPECT_EQ(batch.progress().ready, 1U);
 }
 

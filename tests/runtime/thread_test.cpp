@@ -68,15 +68,15 @@ TEST_F(Workers, ManyDrawsShareOneCompile) {
 
 TEST_F(Workers, ADrawDoesNotWaitBehindUnrelatedWork) {
     driver.on_create([&](const FakeCreation& creation) {
-        if (program_of(creation.desc) != 1'999) {
+        if (program_of(creation.desc) != 9'999) {
             gate.pass();
         }
         return Result<>();
     });
     open();
-    const Batch batch = cache->precache(sample_list(2'000));
+    const Batch batch = cache->precache(sample_list(10'000));
     gate.await_arrivals(2);
-    draw(declare(1'999));
+    draw(declare(9'999));
     EXPECT_EQ(started(), 3U);
     batch.cancel();
 }
@@ -259,19 +259,19 @@ TEST_F(Stopping, CancelsTheQueueKeepsRunningInputsAliveAndSavesWhatFinished) {
     use_directory();
     hold_creations();
     open();
-    const Batch batch = cache->precache(sample_list(2'000));
+    const Batch batch = cache->precache(sample_list(10'000));
     gate.await_arrivals(2);
     auto waiter = on_thread([&] { batch.wait(); });
 
     EXPECT_FALSE(cache->shutdown(1ms));
     EXPECT_GE(source.live_assets(), 4U);
     EXPECT_EQ(status(declare(500), OnMiss::block), Status::cancelled);
-    EXPECT_EQ(precache({3'000}).progress().cancelled, 1U);
+    EXPECT_EQ(precache({30'000}).progress().cancelled, 1U);
     gate.open();
     EXPECT_TRUE(cache->shutdown());
     waiter.get();
     EXPECT_TRUE(batch.done());
-    EXPECT_GE(batch.progress().cancelled, 1'998U);
+    EXPECT_GE(batch.progress().cancelled, 9'998U);
     EXPECT_EQ(started(), 2U);
     EXPECT_EQ(status(declare(0)), Status::ready);
     EXPECT_TRUE(cache->shutdown(0ns));

@@ -89,6 +89,7 @@ TEST_P(Conformance, ABlobBringsBackItsPipelinesAsHits) {
 TEST_P(Conformance, ThreadsCreateWithOneCacheWhileItIsSerialised) {
     const std::unique_ptr<DriverCache> cache = empty_cache();
     std::vector<std::thread> threads;
+    threads.reserve(3);
     for (std::uint32_t thread = 0; thread < 3; ++thread) {
         threads.emplace_back([&, thread, desc = subject_->graphics()]() mutable {
             for (std::uint32_t i = 0; i < 4; ++i) {
