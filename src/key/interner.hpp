@@ -7,6 +7,7 @@
 #include <psocache/desc.hpp>
 #include <psocache/key.hpp>
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 
@@ -17,8 +18,11 @@ namespace pso::key {
     const auto pair = [](auto high, auto low) {
         return static_cast<std::uint64_t>(high) << 32 | static_cast<std::uint64_t>(low);
     };
-    return mix(mix(pair(key.program, key.state), pair(key.vertex_input, key.targets)),
-               static_cast<std::uint64_t>(key.layout));
+    // A draw waits for this, so the three products do not depend on each other.
+    const std::uint64_t sum = pair(key.state, key.program) * 0x9e3779b97f4a7c15 +
+                              pair(key.targets, key.vertex_input) * 0xc2b2ae3d27d4eb4f +
+                              static_cast<std::uint64_t>(key.layout) * 0x165667b19e3779f9;
+    return std::rotr((sum ^ (sum >> 32)) * 0xbf58476d1ce4e5b9, 32);
 }
 
 struct KeyHash {

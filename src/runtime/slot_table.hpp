@@ -5,6 +5,7 @@
 #include "key/interner.hpp"
 #include "runtime/slot.hpp"
 
+#include <cstring>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -25,7 +26,8 @@ public:
                 return alias.key == key && alias.variant == variant;
             }
             found = &slots_[candidate];
-            return found->key == key && found->variant == variant;
+            // Three comparisons, where `==` makes five.
+            return std::memcmp(&found->key, &key, sizeof key) == 0 && found->variant == variant;
         });
         return value != ConcurrentIndex::none ? found : nullptr;
     }
