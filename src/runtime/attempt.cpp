@@ -59,7 +59,7 @@ void rerecord(Slot& slot, store::Saver& saver) {
 
 void Runtime::run(schedule::Job& job, schedule::Turn& turn) {
     if (job.family() == schedule::Family::none) {
-        (void)store_.look_up({.shard = static_cast<store::ShardId>(&job - shard_jobs_.data())}, Caller{&turn}.mode());
+        store_.preload(static_cast<store::ShardId>(&job - shard_jobs_.data()), Caller{&turn}.mode());
         return;
     }
     Slot& slot = static_cast<Slot&>(job);
@@ -125,6 +125,11 @@ const Runtime::Attempt* Runtime::attempt_on(const Slot& slot) const {
     return found != attempts_.rend() ? *found : nullptr;
 }
 
+bool Runtime::inside_attempt() const {
+    return std::any_of(attempts_.begin(), attempts_.end(),
+                       [](const Attempt* attempt) { return attempt->thread == std::this_thread::get_id(); });
+}
+
 void Runtime::perform(Lock& lock, Attempt attempt) {
     Slot& slot = *attempt.slot;
     attempt.edition = slot.edition;
@@ -136,6 +141,7 @@ void Runtime::perform(Lock& lock, Attempt attempt) {
     if (!(slot.requests() - schedule::LaneSet{Lane::urgent}).empty()) {
         slot.marks.add(Mark::precached);
     }
+    attempt.caller.nested = inside_attempt();
     attempts_.push_back(&attempt);
     lock.unlock();
 

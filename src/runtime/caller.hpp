@@ -11,6 +11,8 @@ struct Caller {
     bool for_draw = false;
     /// A draw that would rather skip than wait: it adopts or links, and gives up with `busy` where it would queue.
     bool impatient = false;
+    /// It runs inside another attempt, which others may be waiting for, so it waits for none of theirs.
+    bool nested = false;
 
     [[nodiscard]] bool is_draw() const { return turn == nullptr; }
     [[nodiscard]] bool low_priority() const { return turn != nullptr && turn->priority() == ThreadPriority::low; }

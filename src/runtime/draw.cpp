@@ -109,10 +109,11 @@ Lookup Runtime::block(Slot& slot) {
             return {.status = Status::pending};
         }
         slot.awaited = true;
-        if (other != nullptr && !other->caller.low_priority()) {
+        if (other != nullptr && !other->caller.low_priority() && !inside_attempt()) {
             attempt_ended_.wait(lock);
         } else {
-            // The game may starve a low-priority thread for any length of time, so its compile is done again.
+            // A compile under way is done again where the game may starve its thread, or it may be waiting for this
+            // one.
             perform(lock, {.slot = &slot, .goal = Goal::drawable, .caller = {}});
             lock.lock();
         }

@@ -12,9 +12,25 @@ Recorder::Recorder(SlotTable& slots, const key::Interner& interner)
 
 void Recorder::record_as(std::string_view group, std::uint64_t usage, std::mutex& mutex, Cleared cleared) {
     const std::scoped_lock lock(mutex_, mutex);
-    if (scopes_.back().group != group || scopes_.back().usage != usage) {
-        harvest(&cleared);
-        scopes_.push_back({std::string(group), usage});
+    const Scope scope{std::string(group), usage};
+    if (scope == scopes_[scope_]) {
+        return;
+    }
+    harvest(&cleared);
+    scope_ = static_cast<std::uint32_t>(std::find(scopes_.begin(), scopes_.end(), scope) - scopes_.begin());
+    if (scope_ == scopes_.size()) {
+        scopes_.push_back(scope);
+    }
+}
+
+void Recorder::record(Slot& slot) {
+    slot.marks.add(Mark::recorded);
+    const std::pair known(slot.interface_hash.load(std::memory_order_relaxed),
+                          slot.compile_us.load(std::memory_order_relaxed));
+    const auto [earlier, fresh] = recorded_.try_emplace({&slot, scope_}, known);
+    if (fresh || std::exchange(earlier->second, known) != known) {
+        const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
+        records_.push_back({&slot, scope_, !counted});
     }
 }
 
@@ -26,9 +42,7 @@ void Recorder::harvest(const Cleared* cleared) {
             return;
         }
         if (!slot.marks.has(Mark::recorded)) {
-            slot.marks.add(Mark::recorded);
-            const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
-            records_.push_back({&slot, static_cast<std::uint32_t>(scopes_.size() - 1), !counted});
+            record(slot);
         }
         if (cleared != nullptr) {
             (*cleared)(slot, slot.last_used.exchange(0, std::memory_order_relaxed));

@@ -6,6 +6,7 @@
 
 #include <psocache/list.hpp>
 
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ private:
     struct Scope {
         std::string group;
         std::uint64_t usage = 0;
+        friend bool operator==(const Scope&, const Scope&) = default;
     };
 
     struct Record {
@@ -48,6 +50,7 @@ private:
 
     /// With `cleared`, it takes each stamp away as it reads it, so that no draw falls between the two.
     void harvest(const Cleared* cleared = nullptr);
+    void record(Slot& slot);
     [[nodiscard]] Snapshot snapshot(std::size_t first);
     [[nodiscard]] List to_list(const Snapshot& snapshot) const;
 
@@ -58,6 +61,9 @@ private:
 
     std::mutex mutex_;
     std::vector<Scope> scopes_{1};
+    std::uint32_t scope_ = 0;
+    /// What each slot was last recorded with in each scope, so that going back and forth adds nothing.
+    std::map<std::pair<const Slot*, std::uint32_t>, std::pair<InterfaceHash, std::uint32_t>> recorded_;
     std::vector<Record> records_;
 };
 

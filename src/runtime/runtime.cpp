@@ -127,8 +127,8 @@ bool Runtime::shutdown(Nanoseconds timeout) {
     conclude(lock, followup);
 
     lock.lock();
-    const bool idle = attempt_ended_.wait_until(lock, deadline_after(timeout), [&] {
-        // A callback that shuts down cannot wait for itself.
+    // A callback waits for nobody: the other attempts may be waiting for its own.
+    const bool idle = attempt_ended_.wait_until(lock, deadline_after(inside_attempt() ? Nanoseconds{} : timeout), [&] {
         return std::all_of(attempts_.begin(), attempts_.end(),
                            [](const Attempt* attempt) { return attempt->thread == std::this_thread::get_id(); });
     });

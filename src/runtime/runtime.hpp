@@ -144,6 +144,8 @@ private:
     void fail(const Attempt& attempt, const Error& error, Followup& followup);
     void remember_not_yet(const Attempt& attempt);
     [[nodiscard]] const Attempt* attempt_on(const Slot& slot) const;
+    /// Whether one of the engine's callbacks has called back in on this thread.
+    [[nodiscard]] bool inside_attempt() const;
 
     // draw.cpp, all unlocked.
     /// Stamps the slot, and returns its pipeline if it has one.

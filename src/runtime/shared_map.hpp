@@ -32,7 +32,7 @@ public:
         Entry& entry = entries_[key];
         ++entry.users;
         made_.wait(lock, [&] {
-            return entry.maker == std::thread::id() || entry.maker == std::this_thread::get_id() || caller.impatient ||
+            return entry.maker == std::thread::id() || caller.nested || caller.impatient ||
                    (entry.maker_is_slow && !caller.low_priority());
         });
         Result<Pointer> result = entry.value.lock();

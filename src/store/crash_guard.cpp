@@ -15,6 +15,11 @@ CrashGuard::CrashGuard(Folder& folder, std::span<const FileInfo> files)
     file_.read(files, [&](ByteView payload) { return record_.merge(payload); });
     saved_ = record_;
     recover(files);
+    allows_overlap_ = !bars(Accused(Accused::Kind::overlap));
+    if (!allows_overlap_) {
+        folder_.log.warn(
+            "launch after launch died while creating several pipelines, so this one creates them one at a time");
+    }
     if (!allows_caches()) {
         folder_.rejections.add({folder_.path(), Refusal::driver_crashed,
                                 "an earlier process died while the driver made an empty cache, so none is used"});

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] bool suspects(Digest content) const;
     [[nodiscard]] bool bans(Digest content) const { return bars(Accused::item(content)); }
     [[nodiscard]] bool allows_caches() const { return !bars(Accused(Accused::Kind::empty_cache)); }
+    [[nodiscard]] bool allows_overlap() const { return allows_overlap_; }
     [[nodiscard]] bool allows(const BlobId& blob) const;
 
     void open_blob(const BlobId& blob, FunctionRef<void()> call);
@@ -58,6 +59,7 @@ private:
     CrashRecord saved_;
     bool follows_crash_ = false;
     bool probe_empty_cache_ = false;
+    bool allows_overlap_ = true;
 
     // Whether one of each has gone well. They only colour notes, and order nothing.
     std::atomic<bool> blob_proven_{false};

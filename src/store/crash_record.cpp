@@ -52,7 +52,8 @@ std::uint32_t Accused::limit() const {
     case Kind::serialize:
     case Kind::any_serialize: return 2;
     case Kind::any_blob:
-    case Kind::blob_streak: return 3;
+    case Kind::blob_streak:
+    case Kind::overlap: return 3;
     case Kind::shard: return 4;
     }
     return max_strikes;
@@ -158,6 +159,12 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
             verdict.probe_empty_cache = true;
         }
     }
+    if (explained) {
+        acquit(Accused(Kind::overlap).key());
+    } else if (std::count_if(notes.begin(), notes.end(),
+                             [](const Note& note) { return note.activity == Activity::create; }) > 1) {
+        strike(Accused(Kind::overlap), 1, now);
+    }
     if (all([](const Note& note) { return note.activity == Activity::open_empty && note.unproven; })) {
         convict(Accused(Kind::empty_cache), now);
     }
@@ -175,12 +182,14 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
 
 Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int64_t now) {
     Verdict verdict;
+    bool died = false;
     bool died_on_blob = false;
     for (const std::vector<Note>& journal : journals) {
         std::vector<Note> under_way;
         for (const Note& note : journal) {
             note.activity == Activity::acquit ? acquit(note.subject) : under_way.push_back(note);
         }
+        died = died || !under_way.empty();
         if (!under_way.empty() && judge_death(under_way, now, verdict)) {
             died_on_blob = true;
         }
@@ -192,6 +201,11 @@ Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int
     }
     if (!died_on_blob || verdict.discard_all_blobs) {
         acquit(streak.key());
+    }
+    if (!died) {
+        // Kills look the same, so it must not linger. A launch that got through has left a cache, and little to
+        // compile.
+        acquit(Accused(Kind::overlap).key());
     }
     forget_old(now);
     return verdict;

@@ -27,6 +27,7 @@ public:
         empty_cache,   ///< The driver's cache object itself.
         serialize,     ///< One shard's export.
         any_serialize, ///< No export at all has been seen to finish.
+        overlap,       ///< Launch after launch dies with several creations under way, none of which crashes alone.
     };
 
     /// For the kinds that there is only one of.

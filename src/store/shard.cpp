@@ -32,11 +32,10 @@ namespace {
 
 /// A blob cannot drop entries, and starting afresh means compiling the live ones again. That is done where a patch is
 /// being compiled anyway, so that a launch with nothing new stays warm, unless the waste has grown out of all measure.
-bool is_due_for_rebuild(std::span<const Entry> entries, const Entry& wanted) {
+bool is_due_for_rebuild(std::span<const Entry> entries, bool patched) {
     const std::size_t live = live_count(entries);
     const std::size_t stale = entries.size() - live;
-    return listed_in(entries, wanted) == Listed::stale ? stale >= std::max<std::size_t>(live, 8)
-                                                       : stale >= std::max<std::size_t>(4 * live, 32);
+    return patched ? stale >= std::max<std::size_t>(live, 8) : stale >= std::max<std::size_t>(4 * live, 32);
 }
 
 /// Best first: not from before the patch that another one has, then the richest, then the writable directory's.
@@ -83,20 +82,25 @@ bool Shard::open(StoredBlob& stored, Loaded& loaded) {
     return false;
 }
 
-std::unique_ptr<Shard::Loaded> Shard::load(const Entry& entry) {
+std::unique_ptr<Shard::Loaded> Shard::load(const Entry* wanted) {
     auto loaded = std::make_unique<Loaded>();
     if (!files_.guard().allows_caches()) {
         return loaded;
     }
     std::vector<StoredBlob> blobs = files_.read(id_);
+    if (wanted == nullptr && (blobs.size() > 1 || (!blobs.empty() && is_due_for_rebuild(blobs[0].entries, true)))) {
+        return nullptr;
+    }
+    const Entry entry = wanted != nullptr ? *wanted : Entry{};
     rank(blobs, entry);
     for (StoredBlob& stored : blobs) {
         const bool is_own = !stored.id.shipped;
+        const bool patched = listed_in(stored.entries, entry) == Listed::stale;
         if (loaded->cache) {
-            if (is_own && listed_in(stored.entries, entry) == Listed::stale) {
+            if (is_own && patched) {
                 loaded->condemned = stored.id.checksum;
             }
-        } else if (is_own && is_due_for_rebuild(stored.entries, entry)) {
+        } else if (is_own && is_due_for_rebuild(stored.entries, patched)) {
             folder_.log.info("rebuilding {}: most of it is stale", stored.path);
             loaded->condemned = stored.id.checksum;
             loaded->listing = Listing(std::move(stored.entries));
@@ -118,7 +122,7 @@ std::unique_ptr<Shard::Loaded> Shard::load(const Entry& entry) {
     return loaded;
 }
 
-Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry& entry, CreateMode mode) {
+Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, CreateMode mode) {
     while (loading_) {
         if (mode.urgent && loader_has_low_priority_) {
             return nullptr;
@@ -129,7 +133,7 @@ Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry
         loading_ = true;
         loader_has_low_priority_ = mode.low_priority;
         lock.unlock();
-        std::unique_ptr<Loaded> loaded = load(entry);
+        std::unique_ptr<Loaded> loaded = load(wanted);
         lock.lock();
         loaded_ = std::move(loaded);
         loading_ = false;
@@ -138,15 +142,20 @@ Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry
     return loaded_.get();
 }
 
+void Shard::preload(CreateMode mode) {
+    std::unique_lock lock(mutex_);
+    (void)await_load(lock, nullptr, mode);
+}
+
 Listed Shard::look_up(const Entry& entry, CreateMode mode) {
     std::unique_lock lock(mutex_);
-    const Loaded* const loaded = await_load(lock, entry, mode);
+    const Loaded* const loaded = await_load(lock, &entry, mode);
     return loaded != nullptr ? loaded->listing.find(entry).listed : Listed::no;
 }
 
 Shard::Use::Use(Shard& shard, const Entry& entry, CreateMode mode) : shard_(shard), entry_(entry) {
     std::unique_lock lock(shard.mutex_);
-    loaded_ = shard.await_load(lock, entry, mode);
+    loaded_ = shard.await_load(lock, &entry, mode);
     if (loaded_ != nullptr) {
         ++loaded_->users;
         loaded_->canary.start();

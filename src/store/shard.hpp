@@ -46,6 +46,7 @@ public:
     Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files);
     ~Shard();
 
+    void preload(CreateMode mode);
     [[nodiscard]] Listed look_up(const Entry& entry, CreateMode mode);
     /// For a driver that reports hits: if the canary missed, reports the blob and rebuilds the shard. True if so.
     bool condemn_if_ignored();
@@ -65,9 +66,9 @@ public:
     void withdraw();
 
 private:
-    /// Null if a draw should not wait for it.
-    [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry& entry, CreateMode mode);
-    [[nodiscard]] std::unique_ptr<Loaded> load(const Entry& entry);
+    /// Null if a draw should not wait for it, or if no entry is `wanted` and the choice of blob needs one.
+    [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, CreateMode mode);
+    [[nodiscard]] std::unique_ptr<Loaded> load(const Entry* wanted);
     [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded);
     [[nodiscard]] Result<bool> write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room);
     void weigh(std::uint64_t blob_size, std::size_t useful_entries, std::size_t entries);

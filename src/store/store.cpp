@@ -176,9 +176,13 @@ Store::~Store() = default;
 Standing Store::standing(const Item& item) const {
     const CrashGuard& guard = state_->files->guard();
     if (!guard.suspects(item.content)) {
-        return Standing::clear;
+        return guard.allows_overlap() ? Standing::clear : Standing::suspect;
     }
     return guard.bans(item.content) ? Standing::banned : Standing::suspect;
+}
+
+void Store::preload(ShardId shard, CreateMode mode) {
+    state_->shard(shard).preload(mode);
 }
 
 Listed Store::look_up(const Item& item, CreateMode mode) {

@@ -36,7 +36,7 @@ enum class Listed : std::uint8_t { no, stale, yes };
 /// What the journals of earlier processes say of an item.
 enum class Standing : std::uint8_t {
     clear,
-    suspect, ///< A process died while creating it. Create it alone, so that another death convicts it.
+    suspect, ///< A process died while creating it, or many did with creations overlapping. Create it alone.
     banned,
 };
 
@@ -66,6 +66,8 @@ public:
 
     [[nodiscard]] Standing standing(const Item& item) const;
 
+    /// Loads the shard ahead of its first use, unless which blob to take depends on what that use wants.
+    void preload(ShardId shard, CreateMode mode);
     /// Loads the item's shard if this is its first use.
     [[nodiscard]] Listed look_up(const Item& item, CreateMode mode);
 

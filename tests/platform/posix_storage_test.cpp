@@ -6,6 +6,7 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace pso::test {
 namespace {
@@ -17,6 +18,23 @@ const Role limited_writer("limited_writer", [](const Arguments& arguments) {
     EXPECT_TRUE(failed_with(native_storage().try_lock(arguments[0], 1001), Errc::no_space));
     return 0;
 });
+
+const Role other_account("other_account", [](const Arguments& arguments) {
+    constexpr uid_t nobody = 65534;
+    EXPECT_TRUE(geteuid() != 0 || seteuid(nobody) == 0);
+    const std::unique_ptr<LockedFile> lock = must(native_storage().try_lock(arguments[0], 0));
+    EXPECT_TRUE(failed_with(native_storage().try_lock(arguments[0], 0), Errc::busy));
+    return 0;
+});
+
+TEST(PosixStorage, ALockLeftByAnotherAccountBlocksNobody) {
+    const TempDir dir;
+    write_file(dir / "lock", {});
+    ASSERT_EQ(chmod(dir.path().c_str(), 0755), 0);
+    ASSERT_EQ(chmod((dir / "lock").c_str(), 0444), 0);
+    const Finished child = run(other_account.command({dir / "lock"}));
+    EXPECT_EQ(child.status, 0) << child.out;
+}
 
 TEST(PosixStorage, AFifoInAFilesPlaceIsRefusedAtOnce) {
     const TempDir dir;

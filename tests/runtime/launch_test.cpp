@@ -93,6 +93,36 @@ TEST_F(Launches, AShippedCacheWarmsTheFirstOne) {
     EXPECT_EQ(launch(10).cache_hits, 10U);
 }
 
+TEST_F(Launches, ACacheShippedWithAPatchServesALargeBatchInsteadOfThePlayersOldOne) {
+    constexpr std::uint32_t count = 200;
+    const std::string players = options.directory;
+    launch(count);
+    close();
+    for (std::uint32_t program = 0; program < count; ++program) {
+        source.edit(sample_shader(program));
+    }
+    options.directory += "-baked";
+    launch(count);
+    options.disk.shipped = {std::exchange(options.directory, players)};
+    use_threads(2);
+    EXPECT_EQ(launch(count).cache_hits, count);
+}
+
+TEST_F(Launches, GoingBackToAGroupWritesNothingNew) {
+    open();
+    const auto visit_both = [&] {
+        for (const char* group : {"village", "forest"}) {
+            cache->record_as(group);
+            draw(declare(1));
+        }
+        EXPECT_TRUE(succeeded(cache->flush()));
+        return storage.writes(".psolist");
+    };
+    const auto writes = visit_both();
+    EXPECT_EQ(visit_both(), writes);
+    EXPECT_THAT(cache->recording().row(0).groups, UnorderedElementsAre("village", "forest"));
+}
+
 TEST_F(Launches, RenderingGoesOnWithoutAWritableDirectoryOrADriverCache) {
     storage.make_read_only();
     EXPECT_EQ(launch(5).resident, 5U);

@@ -47,6 +47,24 @@ TEST_F(Workers, HaveTheStackThatDriversNeed) {
     }
 }
 
+TEST_F(Workers, TwoCallbacksMayEachBlockOnTheOthersPso) {
+    std::atomic<int> calls{0};
+    driver.on_create([&](const FakeCreation& creation) {
+        if (calls++ < 2) {
+            gate.pass();
+            draw(declare(3 - program_of(creation.desc)));
+        }
+        return Result<>();
+    });
+    open();
+    const Batch batch = precache({1, 2});
+    gate.await_arrivals(2);
+    gate.open();
+    EXPECT_TRUE(batch.wait_for(patience));
+    EXPECT_TRUE(cache->shutdown(patience));
+    EXPECT_EQ(batch.progress().ready, 2U);
+}
+
 TEST_F(Workers, ManyDrawsShareOneCompile) {
     hold_creations();
     open();
@@ -301,6 +319,19 @@ TEST_F(Stopping, AShutdownThatTimesOutStillSavesWhatHadFinished) {
     EXPECT_FALSE(cache->shutdown(0ns));
     EXPECT_GE(storage.writes(".psoshard"), 1U);
     EXPECT_GE(storage.writes(".psolist"), 1U);
+}
+
+TEST_F(Stopping, TwoCallbacksThatShutDownDoNotWaitForEachOther) {
+    driver.on_create([&](const FakeCreation&) {
+        gate.pass();
+        cache->shutdown();
+        return Result<>();
+    });
+    open();
+    precache({1, 2});
+    gate.await_arrivals(2);
+    gate.open();
+    EXPECT_TRUE(cache->shutdown(patience));
 }
 
 TEST_F(Stopping, WaitsForADrawsOwnCompile) {

@@ -131,6 +131,26 @@ const test::Role loading_screen("loading_screen", [](const test::Arguments& argu
     return 0;
 });
 
+/// The driver dies as soon as two creations overlap, and the first waits for that unless the library has ruled it out.
+/// Each launch has PSOs of its own, so that none is a suspect.
+const test::Role overlapping("overlapping", [](const test::Arguments& arguments) {
+    Game game(arguments);
+    game.driver.on_create([&](const test::FakeCreation&) {
+        if (game.logs.warnings("one at a time").empty()) {
+            game.driver.await([](const test::FakeCounts& counts) { return counts.running > 1; });
+        }
+        return die_if(game.driver.counts().running > 1);
+    });
+    Cache& cache = game.open();
+    const std::uint32_t first = game.setting("first");
+    const std::array handles{must(cache.declare(test::sample_desc(first))),
+                             must(cache.declare(test::sample_desc(first + 1)))};
+    const Batch batch = cache.precache(handles);
+    batch.wait();
+    EXPECT_EQ(batch.progress().ready, 2U);
+    return 0;
+});
+
 /// Launches on every damaged form of the one shard. The fake driver fails the test if it sees a damaged byte.
 const test::Role damaged_launches("damaged_launches", [](const test::Arguments& arguments) {
     Game game(arguments);
@@ -281,6 +301,14 @@ TEST_F(Launches, ACrashingPsoInAPatchIsBannedAndMostOfTheCacheSurvives) {
     const std::string outcome = launch_until_it_starts(4, {"patches=1", "crash_in=50"});
     ASSERT_THAT(outcome, StartsWith("ready=99 banned=1 hits="));
     EXPECT_GT(std::stoul(outcome.substr(outcome.find("hits=") + 5)), 30U);
+}
+
+TEST_F(Launches, ADriverThatCrashesOnlyWhenCompilesOverlapGetsThemOneAtATime) {
+    const auto status = [&](int first) {
+        return test::run(command(overlapping, {fmt::format("first={}", first)})).status;
+    };
+    EXPECT_THAT((std::array{status(0), status(2), status(4), status(6)}), testing::ElementsAre(3, 3, 3, 0));
+    EXPECT_EQ(status(8), 3) << "after a launch that got through, creations overlap again";
 }
 
 TEST_F(Launches, KillsBanNobody) {

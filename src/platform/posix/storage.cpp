@@ -214,7 +214,9 @@ public:
 
     Result<std::unique_ptr<LockedFile>> try_lock(std::string_view path, std::size_t size) override {
         const std::string name(path);
-        Descriptor file(name, O_RDWR | O_CREAT | O_NOFOLLOW);
+        // A lock that another account left behind can still be taken for reading.
+        const bool read_only = size == 0 && faccessat(AT_FDCWD, name.c_str(), W_OK, AT_EACCESS) != 0 && errno == EACCES;
+        Descriptor file(name, (read_only ? O_RDONLY : O_RDWR) | O_CREAT | O_NOFOLLOW);
         const Result<struct stat> status = regular_file_status(file, path);
         if (!status) {
             return status.error();
