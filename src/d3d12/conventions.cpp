@@ -15,9 +15,8 @@ constexpr std::uint32_t most_semantics = 1024;
 
 std::optional<std::uint32_t> number_in(std::string_view text) {
     std::uint32_t value = 0;
-    const char* const end = text.data() + text.size();
-    const std::from_chars_result read = std::from_chars(text.data(), end, value);
-    return read.ec == std::errc() && read.ptr == end ? std::optional(value) : std::nullopt;
+    const std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
+    return read.ec == std::errc() && read.ptr == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 /// "TexCoord1" is TEXCOORD and 1. Nothing unless it is an identifier.

@@ -184,10 +184,14 @@ Result<PipelineState> Request::load(ID3D12PipelineLibrary& library, const wchar_
         code = library.LoadComputePipeline(name, &compute_, IID_PPV_ARGS(&state));
     } else if (!needs_stream()) {
         code = library.LoadGraphicsPipeline(name, &graphics_, IID_PPV_ARGS(&state));
-    } else if (ComPtr<ID3D12PipelineLibrary1> later; SUCCEEDED(code = library.QueryInterface(IID_PPV_ARGS(&later)))) {
-        Bytes subobjects = stream({});
-        const D3D12_PIPELINE_STATE_STREAM_DESC desc{subobjects.size(), subobjects.data()};
-        code = later->LoadPipeline(name, &desc, IID_PPV_ARGS(&state));
+    } else {
+        ComPtr<ID3D12PipelineLibrary1> later;
+        code = library.QueryInterface(IID_PPV_ARGS(&later));
+        if (SUCCEEDED(code)) {
+            Bytes subobjects = stream({});
+            const D3D12_PIPELINE_STATE_STREAM_DESC desc{subobjects.size(), subobjects.data()};
+            code = later->LoadPipeline(name, &desc, IID_PPV_ARGS(&state));
+        }
     }
     if (FAILED(code)) {
         return error_of(code, "load the pipeline state");

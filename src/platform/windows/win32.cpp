@@ -45,8 +45,8 @@ std::string message_of(DWORD code) {
 std::wstring widen(std::string_view text) {
     // No character takes more UTF-16 units than it has bytes.
     std::wstring wide(text.size(), L'\0');
-    const int size = static_cast<int>(text.size());
-    wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
+    wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), static_cast<int>(text.size()), wide.data(),
+                                    static_cast<int>(wide.size())));
     return wide;
 }
 
