@@ -1,8 +1,12 @@
 #include "arguments.hpp"
 
+#include "figures.hpp"
+
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <filesystem>
+#include <set>
 
 namespace demo {
 namespace {
@@ -69,6 +73,18 @@ void add_outputs(CLI::App& app, Arguments& out) {
     add_path(app, "--report", out.report, "FILE", "Save the run as a .psorun, for `psocache report`");
 }
 
+void refuse_one_file_for_two(const Arguments& arguments) {
+    std::set<std::filesystem::path> taken;
+    for (const std::string& file :
+         {arguments.shipped, arguments.image, arguments.list, arguments.pack, arguments.report}) {
+        std::error_code unresolved;
+        const auto path = std::filesystem::weakly_canonical(std::filesystem::current_path() / file, unresolved);
+        if (!file.empty() && !unresolved && !taken.insert(path).second) {
+            throw CLI::ValidationError(file, "two options name this file");
+        }
+    }
+}
+
 } // namespace
 
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) {
@@ -82,8 +98,15 @@ std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv)
     add_outputs(app, arguments);
     try {
         app.parse(argc, argv);
+        refuse_one_file_for_two(arguments);
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? Exit::done : Exit::unusable;
+        if (app.exit(error) == 0) {
+            return Exit::done;
+        }
+        if (app.count("--json") > 0) {
+            print_as_json({pso::Errc::invalid, error.what()});
+        }
+        return Exit::unusable;
     }
     return arguments;
 }

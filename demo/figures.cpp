@@ -93,6 +93,10 @@ void print_lines(const Json& object, int indent) {
 
 } // namespace
 
+void print_as_json(const pso::Error& error) {
+    std::puts(text_of({{"error", error.message}, {"code", to_string(error.code)}}).c_str());
+}
+
 void print(const Figures& figures, bool as_json) {
     if (as_json) {
         std::puts(text_of(describe(figures)).c_str());

@@ -39,5 +39,7 @@ struct Figures {
 
 /// To standard output: one JSON object, or a line for each figure.
 void print(const Figures& figures, bool as_json);
+/// Why nothing could be done, as one JSON object on standard output.
+void print_as_json(const pso::Error& error);
 
 } // namespace demo

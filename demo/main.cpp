@@ -17,11 +17,6 @@ void tell(const char* level, const std::string& message) {
     std::fprintf(stderr, "%s: %s\n", level, message.c_str());
 }
 
-Exit refuse(const pso::Error& error) {
-    tell("error", error.message);
-    return Exit::unusable;
-}
-
 /// RADV's null device accepts commands, but has no GPU to run them.
 bool can_draw(const Device& device) {
     constexpr std::uint32_t amd = 0x1002;
@@ -144,6 +139,14 @@ private:
 };
 
 Exit launch(Arguments arguments) {
+    const auto refuse = [&](const pso::Error& error) {
+        tell("error", error.message);
+        if (arguments.json) {
+            print_as_json(error);
+        }
+        return Exit::unusable;
+    };
+
     std::optional<pso::List> shipped;
     if (arguments.precache && !arguments.shipped.empty()) {
         pso::Result<pso::List> list = pso::List::load(arguments.shipped);

@@ -1,7 +1,7 @@
+#include "tool/paths.hpp"
 #include "tool/report/summary.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace pso::tool::report {
 namespace {
@@ -29,25 +29,16 @@ Synopsis describe_report(ReportArguments& to) {
         }};
 }
 
-/// Also for files that do not exist yet.
-bool same_place(const std::string& a, const std::string& b) {
-    const auto place = [](const std::string& path) {
-        std::error_code ignored;
-        return std::filesystem::weakly_canonical(
-            std::filesystem::absolute(std::u8string(path.begin(), path.end()), ignored), ignored);
-    };
-    return !a.empty() && !b.empty() && !place(a).empty() && place(a) == place(b);
-}
-
 void check_arguments(const ReportArguments& arguments) {
     if (arguments.hitch_ms && *arguments.hitch_ms <= 0) {
         fail(Errc::invalid, "--hitch-ms must be more than 0");
     }
-    if (same_place(arguments.run, arguments.page) || same_place(arguments.run, arguments.trace)) {
-        fail(Errc::invalid, "{} is the run itself; give the output another name", arguments.run);
-    }
-    if (same_place(arguments.page, arguments.trace)) {
-        fail(Errc::invalid, "the page and the trace cannot both be {}", arguments.page);
+    std::vector<std::string> taken{arguments.run};
+    for (const std::string& output : {arguments.page, arguments.trace}) {
+        if (!output.empty()) {
+            check_output(output, taken);
+            taken.push_back(output);
+        }
     }
 }
 

@@ -241,6 +241,7 @@ TEST_F(Demo, UnusableArgumentsAreNamedAndTouchNothing) {
         {{"--cache", cache_, "--no-draw", "--image", "frame.png"}, "--no-draw"},
         {{"--cache", cache_, "--shipped", folder_ / "absent.psolist"}, "absent.psolist"},
         {{"--cache", cache_, "--gpu", "no such GPU"}, "no such GPU"},
+        {{"--cache", cache_, "--list", folder_ / "x", "--pack", folder_ / "./x"}, "two options"},
         {{"--cache", cache_, "--faster"}, "--faster"},
     };
     for (const auto& [arguments, named] : mistakes) {
@@ -249,6 +250,10 @@ TEST_F(Demo, UnusableArgumentsAreNamedAndTouchNothing) {
         EXPECT_EQ(finished.status, 2) << named;
         EXPECT_EQ(finished.out, "");
         EXPECT_THAT(finished.err, HasSubstr(named));
+    }
+    for (const char* mistake : {"--pipelines=0", "--shipped=absent.psolist", "--faster"}) {
+        const Finished finished = run({.program = PSOCACHE_DEMO, .arguments = {"--cache", cache_, mistake, "--json"}});
+        EXPECT_TRUE(Json::parse(finished.out).contains("error")) << mistake;
     }
     EXPECT_FALSE(std::filesystem::exists(native_path(cache_)));
 }

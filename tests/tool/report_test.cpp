@@ -152,6 +152,7 @@ TEST_F(ReportCommand, NeverOverwritesTheRunAndWritesNothingForABadOne) {
     EXPECT_EQ(report(sample_run(), {"-o", dir / "./play.psorun"}).status, 2);
     EXPECT_TRUE(succeeded(Report::load(run_path)));
     EXPECT_EQ(report(sample_run(), {"-o", page, "--trace", page}).status, 2);
+    EXPECT_EQ(report(sample_run(), {"-o", page, "--trace", dir / "absent/trace.json"}).status, 2);
 
     write_file(run_path, as_bytes("<html>"));
     const ToolRun run = run_tool({"report", run_path, "-o", page});

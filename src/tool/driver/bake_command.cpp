@@ -143,12 +143,18 @@ Outcome run_bake(const BakeArguments& arguments, const Context& context) {
     Json result = supervise_bake(context);
     result["wall_ms"] = std::chrono::duration<double, std::milli>(Clock().now() - start).count();
 
+    if (!result.contains("error") && !arguments.manifest.empty()) {
+        try {
+            Manifest manifest = Manifest::load_or_start(arguments.manifest);
+            manifest.enter(job.cache, arguments.platform);
+            manifest.save();
+        } catch (const Failure& failure) {
+            // The bake itself is done, and its figures stand.
+            result["error"] = failure.what();
+        }
+    }
     if (result.contains("error")) {
         context.log.error("{}", result["error"].get<std::string>());
-    } else if (!arguments.manifest.empty()) {
-        Manifest manifest = Manifest::load_or_start(arguments.manifest);
-        manifest.enter(job.cache, arguments.platform);
-        manifest.save();
     }
     // A list serves many devices, so some of it may be beyond this one; but not all of it.
     const bool nothing_baked = result["pipelines"] != 0 && result["compiled"] == 0 && result["cache_hits"] == 0;

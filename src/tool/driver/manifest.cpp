@@ -34,7 +34,8 @@ Manifest::Entry entry_for(const std::string& cache, const store::FolderSummary& 
     Manifest::Entry entry;
     for (const store::ShardSummary& shard : folder.shards) {
         if (shard.refusal) {
-            fail(Errc::damaged, "{}: {}; bake again before listing it", store::join(cache, shard.path), shard.message);
+            fail(Errc::damaged, "{}: {}; delete it or bake its list again before listing it",
+                 store::join(cache, shard.path), shard.message);
         }
         entry.driver = identity_json(shard.identity);
         entry.pipelines += shard.live;
@@ -134,6 +135,9 @@ void Manifest::save() const {
 
 std::vector<Problem> Manifest::check() const {
     std::vector<Problem> problems;
+    if (entries_.empty()) {
+        problems.push_back({path_, "it lists no cache"});
+    }
     for (const Entry& entry : entries_) {
         const std::string folder = beside(path_, entry.directory);
         const Result<std::vector<FileInfo>> present = native_storage().list(folder);

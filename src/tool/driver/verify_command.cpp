@@ -178,7 +178,9 @@ private:
         if (std::filesystem::exists(to_path(recording))) {
             verify_list(recording);
         } else if (folders.empty()) {
-            problems_.push_back({directory, "it has no shards and no recording"});
+            problems_.push_back(
+                {directory,
+                 "it has no shards and no recording; name the cache directory, not the folder of one driver in it"});
         }
     }
 

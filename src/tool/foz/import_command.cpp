@@ -120,6 +120,9 @@ Outcome run_import(const ImportArguments& arguments, const Context& context) {
         incomplete = read_archives(files, archives, context.log);
         return foz::import_pipelines(archives, context.log);
     }();
+    if (result.read == 0) {
+        context.log.warn("the archives hold no pipeline, so the list and the pack are empty");
+    }
     // The pack goes first: it is the larger, so the likelier to fail, and then both files are as they were.
     unwrap(result.pack.save(arguments.pack), arguments.pack);
     unwrap(result.list.save(arguments.list), arguments.list);

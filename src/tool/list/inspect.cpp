@@ -298,6 +298,10 @@ Outcome inspect_directory(const InspectArguments& arguments, const Context& cont
         folders.push_back(std::move(here));
     }
 
+    if (folders.empty() && outcome.ok && !outcome.json.contains("recorded")) {
+        context.log.warn("{} has no shards and no recording", arguments.path);
+    }
+
     std::uint64_t pipelines = 0;
     Json identities = Json::array();
     std::string details;
