@@ -24,6 +24,8 @@ const Role other_account("other_account", [](const Arguments& arguments) {
     EXPECT_TRUE(geteuid() != 0 || seteuid(nobody) == 0);
     const std::unique_ptr<LockedFile> lock = must(native_storage().try_lock(arguments[0], 0));
     EXPECT_TRUE(failed_with(native_storage().try_lock(arguments[0], 0), Errc::busy));
+    // LeakSanitizer cannot inspect a process that has changed its user.
+    std::_Exit(testing::Test::HasFailure() ? 1 : 0);
     return 0;
 });
 

@@ -243,11 +243,7 @@ TEST_F(Launches, DrawsAndCompilesGoOnDuringASaveAndReachTheNext) {
 }
 
 TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
-#ifdef NDEBUG
-    constexpr std::uint32_t count = 100'000;
-#else
-    constexpr std::uint32_t count = 1'000; // Unoptimised, sanitized and emulated builds would take minutes.
-#endif
+    constexpr std::uint32_t count = full_size ? 100'000 : 1'000;
     simulate(4);
     open();
     const Batch batch = cache->precache(sample_list(count), {.discard = true});

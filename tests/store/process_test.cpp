@@ -378,7 +378,8 @@ TEST_F(Launches, OneThatIsKilledWhileIdleHasAlreadySaved) {
 TEST_F(Launches, TwoHundredKillsLeaveEveryFileReadableAndEveryFlushedRecord) {
     std::mt19937 random(3);
     std::set<std::uint32_t> flushed;
-    for (std::uint32_t kill = 0; kill < 200; ++kill) {
+    const std::uint32_t kills = test::full_size ? 200 : 20;
+    for (std::uint32_t kill = 0; kill < kills; ++kill) {
         // Half stop just before a storage call; the others run on, and die wherever the kill finds them.
         test::ChildProcess child(
             command(recorder, {fmt::format("first={}", kill * 100), "count=100",
@@ -395,7 +396,7 @@ TEST_F(Launches, TwoHundredKillsLeaveEveryFileReadableAndEveryFlushedRecord) {
         ASSERT_TRUE(std::includes(kept.begin(), kept.end(), flushed.begin(), flushed.end())) << "kill " << kill;
         expect_every_file_readable();
     }
-    EXPECT_GT(flushed.size(), 100U);
+    EXPECT_GT(flushed.size(), kills / 2);
 
     EXPECT_THAT(launch(), StartsWith("ready=100 banned=0"));
     EXPECT_EQ(launch(), warm);

@@ -7,6 +7,13 @@
 
 namespace pso::test {
 
+/// The largest cases run only here: sanitized and emulated builds would take minutes over them.
+#ifdef NDEBUG
+inline constexpr bool full_size = true;
+#else
+inline constexpr bool full_size = false;
+#endif
+
 inline constexpr LayoutId sample_layout{.high = 9, .low = 1};
 
 [[nodiscard]] constexpr ShaderId sample_shader(std::uint32_t program, Stage stage = Stage::fragment) {
