@@ -29,8 +29,8 @@ void print_usage() {
 
 std::uint32_t number_in(std::string_view text, std::uint32_t least, std::uint32_t most) {
     std::uint32_t value = 0;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, value).ptr != end || value < least || value > most) {
+    const std::from_chars_result read = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (read.ptr != text.data() + text.size() || value < least || value > most) {
         throw std::invalid_argument(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
     }
     return value;

@@ -72,7 +72,7 @@ inline void require(bool holds, const char* otherwise) {
 void require_count(std::string_view what, std::uint64_t found, std::uint64_t expected);
 
 template <class T>
-T must(pso::Result<T> result) {
+T must(pso::Result<T> result) { // NOLINT(performance-unnecessary-value-param): moved from, unless T is void
     if (!result) {
         throw std::runtime_error(result.error().message);
     }
