@@ -144,8 +144,10 @@ Batch Runtime::reload(ShaderId shader) {
 
 std::shared_ptr<BatchState> Runtime::new_batch(std::vector<Member> members, Lane lane) {
     for (Member& member : members) {
-        member.expected =
-            member.want != Want::pipeline || member.slot->pipeline.load(std::memory_order_relaxed) == Pipeline::none;
+        // Discarding goes by shard, so a module that programs share would stay for most of the batch.
+        const bool ready =
+            member.want == Want::pipeline && member.slot->pipeline.load(std::memory_order_relaxed) != Pipeline::none;
+        member.expected = member.want != Want::warm && !ready;
         if (member.expected) {
             assets_.expect(member.slot->key.program);
         }
