@@ -244,6 +244,7 @@ TEST_F(Launches, DrawsAndCompilesGoOnDuringASaveAndReachTheNext) {
 
 TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
     constexpr std::uint32_t count = full_size ? 100'000 : 1'000;
+    options.disk.max_delay = 24h; // So that only unloading writes.
     simulate(4);
     open();
     const Batch batch = cache->precache(sample_list(count), {.discard = true});

@@ -144,7 +144,8 @@ TEST_F(Import, TheFirstOfTwoRecordsWithOneIdStays) {
 TEST_F(Import, ThePackRecordsTheApplicationsFeatures) {
     const FozRecords game{application(1, R"({"robustBufferAccess": 1, "pNext": [
         {"sType": 1000286000, "robustBufferAccess2": 0, "robustImageAccess2": 0, "nullDescriptor": 1}]})")};
-    EXPECT_EQ(import_records(game).err, "");
+    EXPECT_THAT(import_records(game).err, HasSubstr("hold no pipeline"));
+    EXPECT_EQ(import_records(game + tagged_pipelines(1)).err, "");
     EXPECT_THAT(must(Pack::load(pack)).features(), testing::ElementsAre("nullDescriptor", "robustBufferAccess"));
     EXPECT_THAT(import_records(game + FozRecords{application(2, R"({"robustBufferAccess": 0})")}).err,
                 HasSubstr("different features"));
