@@ -1,6 +1,7 @@
 #include "schedule/governor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pso::schedule {
 namespace {
@@ -28,6 +29,7 @@ void Governor::record(Nanoseconds start, Nanoseconds end) {
     if (plainly_slow) {
         best_ = width_ = config_.cap;
         best_rate_ = 0;
+        challenger_.reset();
         measured_ = true;
         window_ = {};
     } else if (window_.jobs >= window_jobs_per_worker * width_ && window_.busy >= shortest_window) {
@@ -38,25 +40,40 @@ void Governor::record(Nanoseconds start, Nanoseconds end) {
 void Governor::conclude(const Window& window) {
     const double rate = window.jobs / static_cast<double>(window.busy.count());
     measured_ = true;
-    if (width_ == best_) {
+    if (width_ != best_) {
+        // A window can be slow by accident, as when the system takes a core away. So a winner is not believed until it
+        // has also beaten the window after it.
+        if (rate > best_rate_ * clear_gain) {
+            challenger_ = {std::exchange(width_, best_), rate};
+        } else {
+            end_failed_trial();
+        }
+    } else if (const std::optional<Challenger> challenger = std::exchange(challenger_, {})) {
+        if (challenger->rate > rate * clear_gain) {
+            best_ = challenger->width;
+            best_rate_ = challenger->rate;
+            failed_trials_ = 0;
+            start_trial();
+        } else {
+            best_rate_ = rate;
+            end_failed_trial();
+        }
+    } else {
         best_rate_ = best_rate_ > 0 ? (best_rate_ + rate) / 2 : rate;
         if (rest_ == 0) {
             start_trial();
         } else {
             --rest_;
         }
-    } else if (rate > best_rate_ * clear_gain) {
-        best_ = width_;
-        best_rate_ = rate;
-        failed_trials_ = 0;
-        start_trial();
-    } else {
-        // The other side is tried next. Once both have lost, trials thin out but never stop: the work may change.
-        width_ = best_;
-        widen_ = !widen_;
-        failed_trials_ = std::min(failed_trials_ + 1, 8U);
-        rest_ = failed_trials_ < 2 ? 0 : std::min(2U << failed_trials_, longest_rest);
     }
+}
+
+void Governor::end_failed_trial() {
+    // The other side is tried next. Once both have lost, trials thin out but never stop: the work may change.
+    width_ = best_;
+    widen_ = !widen_;
+    failed_trials_ = std::min(failed_trials_ + 1, 8U);
+    rest_ = failed_trials_ < 2 ? 0 : std::min(2U << failed_trials_, longest_rest);
 }
 
 void Governor::start_trial() {

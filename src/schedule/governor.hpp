@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 
 #include <cstdint>
+#include <optional>
 
 namespace pso::schedule {
 
@@ -35,13 +36,21 @@ private:
         Nanoseconds latency{}; ///< Summed over the jobs.
     };
 
+    /// A width that has won its trial.
+    struct Challenger {
+        std::uint32_t width;
+        double rate;
+    };
+
     void conclude(const Window& window);
+    void end_failed_trial();
     void start_trial();
 
     Config config_;
     std::uint32_t best_;
     std::uint32_t width_; ///< Differs from `best_` during a trial.
     double best_rate_ = 0;
+    std::optional<Challenger> challenger_;
     bool measured_ = false;
     bool widen_ = true;
     std::uint32_t failed_trials_ = 0;

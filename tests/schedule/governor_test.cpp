@@ -48,6 +48,20 @@ TEST(Governor, ItsTrialsCostLittleOnceItIsAtTheBestWidth) {
     EXPECT_EQ(governor.best(), 2);
 }
 
+TEST(Governor, IsNotMovedByOneSlowWindow) {
+    // A lone thread is a little slower than two, so it wins against any window in which the two were held up.
+    for (std::uint32_t stalled_round = 0; stalled_round < 400; stalled_round += 10) {
+        Governor governor({.start = 2, .cap = 8});
+        std::uint32_t round = 0;
+        bool moved = false;
+        simulate(governor, 3'000, [&](std::uint32_t width) {
+            moved = moved || governor.best() % 2 != 0;
+            return round++ == stalled_round ? 10ms : width == 1 ? 45us : contended(width);
+        });
+        EXPECT_FALSE(moved) << "stalled in round " << stalled_round;
+    }
+}
+
 TEST(Governor, WidensToTheCapOnADriverThatScales) {
     Governor governor({.start = 2, .cap = 8});
     simulate(governor, 3'000, scalable);
