@@ -42,6 +42,9 @@ std::optional<StoredBlob> BlobFiles::read_one(const std::string& directory, Shar
     if (!guard_.allows(id)) {
         return refuse(Refusal::driver_crashed, "an earlier process died while the driver loaded it");
     }
+    if (guard_.was_ignored(id)) {
+        return refuse(Refusal::driver_ignored, "in an earlier launch the driver took it, then compiled what it lists");
+    }
     if (file.blob.empty()) {
         return std::nullopt;
     }

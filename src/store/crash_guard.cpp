@@ -26,8 +26,14 @@ CrashGuard::CrashGuard(Folder& folder, std::span<const FileInfo> files)
     }
 }
 
+CrashGuard::~CrashGuard() {
+    for (FileLock& journal : evidence_) {
+        journal.leave();
+    }
+}
+
 void CrashGuard::recover(std::span<const FileInfo> files) {
-    std::vector<FileLock> locks;
+    bool others_running = false;
     std::vector<std::vector<Note>> journals;
     for (const FileInfo& file : files) {
         if (kind_of(file.name) != FileKind::journal) {
@@ -36,19 +42,20 @@ void CrashGuard::recover(std::span<const FileInfo> files) {
         const auto size = static_cast<std::size_t>(std::min(file.size, journal_format.max_size));
         Result<FileLock> lock = FileLock::take(folder_.storage, folder_.path(file.name), size);
         if (!lock) {
-            continue; // Its process is alive.
+            others_running = others_running || lock.error().code == Errc::busy;
+            continue;
         }
         if (std::optional<std::vector<Note>> notes = parse_journal(lock->bytes())) {
             follows_crash_ |= std::any_of(notes->begin(), notes->end(),
                                           [](const Note& note) { return note.activity != Activity::acquit; });
             journals.push_back(*std::move(notes));
-            locks.push_back(*std::move(lock));
+            evidence_.push_back(*std::move(lock));
         } else {
             lock->leave();
         }
     }
 
-    const Verdict verdict = record_.judge(journals, launched_);
+    const Verdict verdict = record_.judge(journals, launched_, others_running);
     probe_empty_cache_ = verdict.probe_empty_cache;
     for (const BlobId& blob : verdict.blobs) {
         discard(blob);
@@ -57,16 +64,8 @@ void CrashGuard::recover(std::span<const FileInfo> files) {
         discard_all(files);
     }
 
-    // This launch may die too, so what was learnt is written now. Failing that, the journals stay as the evidence.
-    const bool saved = static_cast<bool>(save());
-    for (FileLock& lock : locks) {
-        if (saved) {
-            // Should the file prove impossible to remove, it must not be judged twice.
-            std::fill(lock.bytes().begin(), lock.bytes().end(), std::byte{0});
-        } else {
-            lock.leave();
-        }
-    }
+    // This launch may die too, so what was learnt is written now.
+    (void)save();
 }
 
 void CrashGuard::discard(const BlobId& blob) {
@@ -87,10 +86,13 @@ void CrashGuard::discard(const BlobId& blob) {
 
 void CrashGuard::discard_all(std::span<const FileInfo> files) {
     for (const FileInfo& file : files) {
+        const std::optional<ShardId> shard = shard_named(file.name);
         const std::string path = folder_.path(file.name);
-        if (kind_of(file.name) == FileKind::shard && remove_unless_newer(folder_.storage, path)) {
+        if (shard && remove_unless_newer(folder_.storage, path)) {
             folder_.rejections.add(
                 {path, Refusal::driver_crashed, "one process after another died while the driver loaded this cache"});
+        } else if (shard) {
+            record_.convict({Accused::Kind::shard, *shard}, launched_);
         }
     }
 }
@@ -105,7 +107,8 @@ bool CrashGuard::suspects(Digest content) const {
 
 bool CrashGuard::allows(const BlobId& blob) const {
     return !bars(Accused::blob(blob)) && !bars({Accused::Kind::shard, blob.shard}) &&
-           !bars(Accused(Accused::Kind::any_blob));
+           !bars(Accused(Accused::Kind::any_blob)) && !bars(Accused(Accused::Kind::rebuilt_blobs)) &&
+           !(blob.shipped && bars(Accused(Accused::Kind::shipped_blobs)));
 }
 
 bool CrashGuard::acquit(const Accused& accused) {
@@ -128,13 +131,8 @@ void CrashGuard::open_blob(const BlobId& blob, FunctionRef<void()> call) {
 }
 
 void CrashGuard::open_empty(FunctionRef<void()> call) {
-    {
-        const Journal::Scope scope(
-            journal_, {.activity = Activity::open_empty, .unproven = !empty_proven_.load(std::memory_order_relaxed)});
-        call();
-    }
-    empty_proven_.store(true, std::memory_order_relaxed);
-    acquit(Accused(Accused::Kind::empty_cache));
+    const Journal::Scope scope(journal_, {.activity = Activity::open_empty});
+    call();
 }
 
 void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
@@ -152,8 +150,10 @@ void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
         call();
     }
     serialize_proven_.store(true, std::memory_order_relaxed);
-    acquit(this_shard);
-    acquit(any_shard);
+    // Only the export that a death fell in can show that it was a kill.
+    if (acquit(this_shard)) {
+        acquit(any_shard);
+    }
 }
 
 bool CrashGuard::create(Note note, FunctionRef<void()> call) {
@@ -173,8 +173,17 @@ bool CrashGuard::create(Note note, FunctionRef<void()> call) {
 
 void CrashGuard::blob_proven(ShardId shard) {
     blob_proven_.store(true, std::memory_order_relaxed);
-    acquit({Accused::Kind::shard, shard});
+    // A bar may have been earned by another of its entries, and has to be longer if it is earned again.
+    const Accused this_shard(Accused::Kind::shard, shard);
+    if (const Mark* const mark = record_.find(this_shard); mark != nullptr && mark->strikes < this_shard.limit()) {
+        acquit(this_shard);
+    }
     acquit(Accused(Accused::Kind::any_blob));
+}
+
+void CrashGuard::blob_ignored(const BlobId& blob) {
+    const std::lock_guard lock(mutex_);
+    ignored_.push_back(blob);
 }
 
 Result<> CrashGuard::save() {
@@ -184,15 +193,21 @@ Result<> CrashGuard::save() {
         for (const Digest key : acquitted_) {
             current.acquit(key);
         }
+        for (const BlobId& blob : ignored_) {
+            current.convict(Accused::blob(blob, Accused::Kind::ignored_blob), launched_);
+        }
     }
-    if (current == saved_ && !file_.needs_repair()) {
-        return {};
-    }
-    Result<> written = file_.write(current.encode());
-    if (written) {
+    if (current != saved_ || file_.needs_repair()) {
+        if (Result<> written = file_.write(current.encode()); !written) {
+            return written;
+        }
         saved_ = std::move(current);
     }
-    return written;
+    for (const FileLock& journal : std::exchange(evidence_, {})) {
+        // Should the file prove impossible to remove, it must not be judged twice.
+        std::fill(journal.bytes().begin(), journal.bytes().end(), std::byte{0});
+    }
+    return {};
 }
 
 } // namespace pso::store

@@ -10,6 +10,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace pso::store {
 
@@ -19,9 +20,8 @@ class CrashGuard {
 public:
     /// Judges and removes the journals of dead processes, deletes the blobs that they blame, and starts its own.
     CrashGuard(Folder& folder, std::span<const FileInfo> files);
+    ~CrashGuard();
 
-    /// The previous process died inside the driver.
-    [[nodiscard]] bool follows_crash() const { return follows_crash_; }
     [[nodiscard]] bool should_probe_empty_cache() const { return probe_empty_cache_; }
 
     [[nodiscard]] bool suspects(Digest content) const;
@@ -29,6 +29,9 @@ public:
     [[nodiscard]] bool allows_caches() const { return !bars(Accused(Accused::Kind::empty_cache)); }
     [[nodiscard]] bool allows_overlap() const { return allows_overlap_; }
     [[nodiscard]] bool allows(const BlobId& blob) const;
+    [[nodiscard]] bool was_ignored(const BlobId& blob) const {
+        return bars(Accused::blob(blob, Accused::Kind::ignored_blob));
+    }
 
     void open_blob(const BlobId& blob, FunctionRef<void()> call);
     void open_empty(FunctionRef<void()> call);
@@ -39,6 +42,8 @@ public:
     bool create(Note note, FunctionRef<void()> call);
     /// The driver has loaded the shard's blob and used it.
     void blob_proven(ShardId shard);
+    /// The driver has ignored a blob that cannot be replaced, so later launches are to pass it over.
+    void blob_ignored(const BlobId& blob);
 
     /// Writes the record if it has changed.
     [[nodiscard]] Result<> save();
@@ -57,17 +62,19 @@ private:
     /// Unchanged once constructed, so that it is read without a lock.
     CrashRecord record_;
     CrashRecord saved_;
-    bool follows_crash_ = false;
+    /// The journals that were judged. They stay, for the next launch to judge, until the verdict has been written.
+    std::vector<FileLock> evidence_;
+    bool follows_crash_ = false; ///< The previous process died inside the driver.
     bool probe_empty_cache_ = false;
     bool allows_overlap_ = true;
 
     // Whether one of each has gone well. They only colour notes, and order nothing.
     std::atomic<bool> blob_proven_{false};
-    std::atomic<bool> empty_proven_{false};
     std::atomic<bool> serialize_proven_{false};
 
     mutable std::mutex mutex_;
     std::set<Digest> acquitted_;
+    std::vector<BlobId> ignored_;
     Journal journal_;
 };
 

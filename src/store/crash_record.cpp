@@ -39,21 +39,24 @@ Accused Accused::item(Digest content) {
     return accused;
 }
 
-Accused Accused::blob(const BlobId& blob) {
+Accused Accused::blob(const BlobId& blob, Kind kind) {
     // The same bytes, rebuilt in the writable directory, deserve their own trial.
-    return {Kind::blob, blob.shard, blob.shipped ? ~blob.checksum : blob.checksum};
+    return {kind, blob.shard, blob.shipped ? ~blob.checksum : blob.checksum};
 }
 
 std::uint32_t Accused::limit() const {
     switch (kind_) {
     case Kind::blob:
+    case Kind::shipped_blobs:
+    case Kind::ignored_blob:
     case Kind::empty_cache: return 1;
     case Kind::item:
     case Kind::serialize:
-    case Kind::any_serialize: return 2;
+    case Kind::rebuilt_blobs: return 2;
     case Kind::any_blob:
     case Kind::blob_streak:
     case Kind::overlap: return 3;
+    case Kind::any_serialize:
     case Kind::shard: return 4;
     }
     return max_strikes;
@@ -152,9 +155,7 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
             judge_item(note, notes.size() == 1 && !note.first_use, now);
         } else if (note.activity == Activity::serialize && !explained) {
             strike({Kind::serialize, shard}, 1, now);
-            if (note.unproven) {
-                strike(Accused(Kind::any_serialize), 1, now);
-            }
+            strike(Accused(Kind::any_serialize), note.unproven ? 2 : 1, now);
         } else if (note.activity != Activity::serialize) {
             verdict.probe_empty_cache = true;
         }
@@ -165,13 +166,14 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
                              [](const Note& note) { return note.activity == Activity::create; }) > 1) {
         strike(Accused(Kind::overlap), 1, now);
     }
-    if (all([](const Note& note) { return note.activity == Activity::open_empty && note.unproven; })) {
+    if (all([](const Note& note) { return note.activity == Activity::open_empty; })) {
         convict(Accused(Kind::empty_cache), now);
     }
 
     verdict.blobs.insert(verdict.blobs.end(), blobs.begin(), blobs.end());
     if (blobs.empty() || explained) {
-        return false;
+        // Hits are too brief for kills to fall in them launch after launch.
+        return all([](const Note& note) { return note.activity == Activity::create && note.listed; });
     }
     if (no_blob_proven) {
         strike(Accused(Kind::any_blob), 1, now);
@@ -180,7 +182,7 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
     return true;
 }
 
-Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int64_t now) {
+Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int64_t now, bool others_running) {
     Verdict verdict;
     bool died = false;
     bool died_on_blob = false;
@@ -197,14 +199,19 @@ Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int
     const Accused streak(Kind::blob_streak);
     if (died_on_blob) {
         strike(streak, 1, now);
-        verdict.discard_all_blobs |= bars(streak, now);
+        if (bars(streak, now)) {
+            verdict.discard_all_blobs = true;
+            strike(Accused(Kind::rebuilt_blobs), 1, now);
+        }
     }
-    if (!died_on_blob || verdict.discard_all_blobs) {
+    if (verdict.discard_all_blobs) {
+        convict(Accused(Kind::shipped_blobs), now);
         acquit(streak.key());
     }
-    if (!died) {
-        // Kills look the same, so it must not linger. A launch that got through has left a cache, and little to
+    if (!died && !others_running) {
+        // Kills look the same, so these must not linger. A launch that got through has left a cache, and little to
         // compile.
+        acquit(streak.key());
         acquit(Accused(Kind::overlap).key());
     }
     forget_old(now);

@@ -26,15 +26,18 @@ public:
         blob_streak,   ///< Launch after launch dies on some blob.
         empty_cache,   ///< The driver's cache object itself.
         serialize,     ///< One shard's export.
-        any_serialize, ///< No export at all has been seen to finish.
+        any_serialize, ///< Exports keep dying, in one shard after another.
         overlap,       ///< Launch after launch dies with several creations under way, none of which crashes alone.
+        shipped_blobs, ///< All blobs were to be discarded, and these cannot be deleted.
+        rebuilt_blobs, ///< Discarding all blobs after a streak did not end the streaks.
+        ignored_blob,  ///< No death: a shipped file that the driver takes and does not use.
     };
 
     /// For the kinds that there is only one of.
     explicit Accused(Kind kind) : Accused(kind, {}) {}
     Accused(Kind kind, ShardId shard) : Accused(kind, shard, 0) {}
     [[nodiscard]] static Accused item(Digest content);
-    [[nodiscard]] static Accused blob(const BlobId& blob);
+    [[nodiscard]] static Accused blob(const BlobId& blob, Kind kind = Kind::blob);
 
     [[nodiscard]] Digest key() const { return key_; }
     /// How many strikes bar it.
@@ -71,7 +74,9 @@ public:
     [[nodiscard]] Bytes encode() const;
 
     /// Weighs the journals of the processes that have died since the last launch, oldest first.
-    [[nodiscard]] Verdict judge(std::span<const std::vector<Note>> journals, std::int64_t now);
+    /// With `others_running`, the lack of a death does not show that a launch got through: they have judged it.
+    [[nodiscard]] Verdict judge(std::span<const std::vector<Note>> journals, std::int64_t now,
+                                bool others_running = false);
     /// Bars at once; for longer, if it has been barred before.
     void convict(const Accused& accused, std::int64_t now);
     void acquit(Digest key) { marks_.erase(key); }

@@ -89,6 +89,12 @@ Journal::Journal(Folder& folder) {
     std::copy(header.begin(), header.end(), bytes_.begin());
 }
 
+Journal::~Journal() {
+    if (file_ && std::any_of(claims_.begin(), claims_.end(), [](const Claim& claim) { return claim.taken.load(); })) {
+        file_->leave();
+    }
+}
+
 std::span<std::byte> Journal::slot(std::size_t index) const {
     return bytes_.subspan((index + 1) * journal_slot_size, journal_slot_size);
 }

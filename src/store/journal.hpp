@@ -70,6 +70,8 @@ public:
 
     /// If the file cannot be made, notes go nowhere.
     explicit Journal(Folder& folder);
+    /// Leaves the file if a note is still there: the driver has called `exit`, which is as good as a crash.
+    ~Journal();
 
     /// Keeps a note for good, if there is room.
     void keep(const Note& note);

@@ -5,6 +5,12 @@
 #include "store/shard_file.hpp"
 
 namespace pso::store {
+namespace {
+
+/// Far above the formats' own limits, so that a later version's larger file is known as such, and left alone.
+constexpr std::uint64_t numbered_read_limit = std::uint64_t{16} << 20;
+
+} // namespace
 
 void NumberedFile::read(std::span<const FileInfo> files, FunctionRef<bool(ByteView)> parse) {
     for (const FileInfo& file : files) {
@@ -12,7 +18,7 @@ void NumberedFile::read(std::span<const FileInfo> files, FunctionRef<bool(ByteVi
             continue;
         }
         const std::string path = folder_.path(file.name);
-        const Result<Bytes> bytes = folder_.storage.read(path, format_.max_size);
+        const Result<Bytes> bytes = folder_.storage.read(path, numbered_read_limit);
         if (!bytes && bytes.error().code == Errc::not_found) {
             continue; // Another process has just replaced it.
         }

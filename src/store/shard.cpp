@@ -213,7 +213,9 @@ bool Shard::condemn_if_ignored() {
     }
     loaded_->listing.forget_blob();
     loaded_->dirty = folder_.is_kept();
-    if (!loaded_->blob.shipped) {
+    if (loaded_->blob.shipped) {
+        files_.guard().blob_ignored(loaded_->blob);
+    } else {
         loaded_->condemned = loaded_->blob.checksum;
     }
     RejectedFile file{loaded_->blob_path, Refusal::driver_ignored, "the driver took it, then compiled what it lists"};

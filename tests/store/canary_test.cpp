@@ -31,6 +31,18 @@ TEST_F(Canaries, AnIgnoredBlobIsReportedAndRebuilt) {
     EXPECT_EQ(store->measurements().cache_works, Finding::yes);
 }
 
+TEST_F(Canaries, AnIgnoredShippedBlobGivesWayToThePoorerRebuiltOne) {
+    Launcher baker(dir / "shipped");
+    baker.play(items(4, 64));
+    options.shipped = {baker.directory};
+    driver.settings.ignores_blob = true;
+    play({item(0)});
+
+    driver.settings.ignores_blob = false;
+    EXPECT_EQ(play(items(4, 64)).hits, 1U);
+    EXPECT_THAT(refusals(), ElementsAre(Refusal::driver_ignored));
+}
+
 TEST_F(Canaries, ASiblingsHitDoesNotVouchForTheBlob) {
     play(items(2, 64));
     driver.settings.ignores_blob = true;

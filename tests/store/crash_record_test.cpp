@@ -91,6 +91,23 @@ TEST_F(Deaths, OnBlobsThreeLaunchesRunningDiscardThemAll) {
     EXPECT_FALSE(record.bars(Accused(Accused::Kind::any_blob), now)) << "other blobs were seen to load";
 }
 
+TEST_F(Deaths, InHitsAreAStreakTooWhichOtherDeathsDoNotBreakAndASecondBarsEveryBlob) {
+    const Note hit{.activity = Activity::create, .blob = blob, .listed = true, .subject = pso};
+    for (const bool second : {false, true}) {
+        EXPECT_FALSE(die({hit}).discard_all_blobs);
+        EXPECT_FALSE(die({hit, among_others}).discard_all_blobs);
+        EXPECT_FALSE(die({hit}).discard_all_blobs);
+        EXPECT_TRUE(die({hit}).discard_all_blobs);
+        EXPECT_EQ(record.bars(Accused(Accused::Kind::rebuilt_blobs), now), second);
+        die({});
+    }
+}
+
+TEST_F(Deaths, InAnEmptyCacheAloneBarCachesEvenAfterOneWasMade) {
+    die({{.activity = Activity::open_empty, .unproven = false}});
+    EXPECT_TRUE(record.bars(Accused(Accused::Kind::empty_cache), now));
+}
+
 TEST_F(Deaths, AfterAnAcquittalDoNotUndoIt) {
     die({among_others});
     die({{.activity = Activity::acquit, .subject = pso}});
@@ -158,6 +175,55 @@ TEST_F(Journals, ThatBlameAShippedBlobLeaveItOutAndLeaveItAlone) {
     EXPECT_THAT(refusals(), ElementsAre(Refusal::driver_crashed));
     EXPECT_EQ(play({item(0)}).hits, 1U);
     EXPECT_EQ(test::read_file(baker.shard_path()), shipped);
+}
+
+TEST_F(Journals, ThatKeepBlamingBlobsLeaveOutThoseThatCannotBeDeleted) {
+    Launcher baker(dir / "shipped");
+    baker.play({item(0)});
+    options.shipped = {baker.directory};
+    play({item(1)});
+    storage.inject({.call = StorageCall::remove, .code = Errc::denied, .path_contains = ".psoshard"});
+    for (const int shard : {10, 11, 12}) {
+        die({.activity = Activity::open_blob, .blob = {.shard = static_cast<ShardId>(shard), .checksum = 1}});
+        EXPECT_EQ(play(items(2)).hits, shard == 12 ? 0U : 2U);
+    }
+}
+
+TEST_F(Journals, ThatOneOpenerHasJudgedAreNotForgottenByASecond) {
+    Launcher second(directory);
+    launch();
+    for (int deaths = 0; deaths < 3; ++deaths) {
+        second.store.reset();
+        die({.activity = Activity::open_blob, .blob = {.shard = static_cast<ShardId>(10 + deaths), .checksum = 1}});
+        launch();
+        if (deaths == 0) {
+            (void)create(item(0));
+            must(store->save());
+        }
+        second.launch();
+    }
+    EXPECT_THAT(files_below(directory, ".psoshard"), IsEmpty());
+}
+
+TEST_F(Journals, FromExportsOfOneShardAfterAnotherBarThemAll) {
+    for (std::uint64_t deaths = 0; deaths < 4; ++deaths) {
+        play({item(64 * deaths)});
+        EXPECT_EQ(shards_written(), 1U);
+        die({.activity = Activity::serialize, .blob = {.shard = static_cast<ShardId>(10 + deaths)}});
+    }
+    play({item(1)});
+    EXPECT_EQ(shards_written(), 0U);
+}
+
+TEST_F(Journals, WhoseVerdictIsWrittenLateAreJudgedOnce) {
+    launch();
+    die({.activity = Activity::serialize});
+    storage.inject({.call = StorageCall::write_new, .code = Errc::no_space});
+    launch();
+    storage.heal();
+    must(store->save());
+    play({item(0)});
+    EXPECT_EQ(shards_written(), 1U);
 }
 
 TEST_F(Journals, StayAsEvidenceWhileTheVerdictCannotBeWritten) {

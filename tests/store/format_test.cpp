@@ -57,7 +57,9 @@ TEST(StoreFormats, TheCrashRecordIsPinned) {
     for (const Accused& accused :
          {Accused::item({0xabcdef, 1}), Accused::blob({ShardId{1}, true, 2}), Accused(Kind::shard, ShardId{3}),
           Accused(Kind::any_blob), Accused(Kind::blob_streak), Accused(Kind::empty_cache),
-          Accused(Kind::serialize, ShardId{4}), Accused(Kind::any_serialize)}) {
+          Accused(Kind::serialize, ShardId{4}), Accused(Kind::any_serialize), Accused(Kind::overlap),
+          Accused(Kind::shipped_blobs), Accused(Kind::rebuilt_blobs),
+          Accused::blob({ShardId{1}, true, 2}, Kind::ignored_blob)}) {
         record.convict(accused, 1'800'000'000);
     }
     const Bytes golden = expect_golden("v1.psocrashes", seal(crash_record_format, record.encode()));

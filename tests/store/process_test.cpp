@@ -107,6 +107,7 @@ const test::Role loading_screen("loading_screen", [](const test::Arguments& argu
         }
         return die_if(program == game.setting("crash_in") ||
                       (creation.cached && game.setting("crash_in_hits", 0) != 0) ||
+                      (creation.cached && program % 10 == game.setting("crash_in_hits_ending")) ||
                       (creation.cached && program == game.setting("crash_in_hit")));
     });
     game.driver.on_open_cache([&](ByteView blob) {
@@ -309,6 +310,14 @@ TEST_F(Launches, ADriverThatCrashesOnlyWhenCompilesOverlapGetsThemOneAtATime) {
     };
     EXPECT_THAT((std::array{status(0), status(2), status(4), status(6)}), testing::ElementsAre(3, 3, 3, 0));
     EXPECT_EQ(status(8), 3) << "after a launch that got through, creations overlap again";
+}
+
+TEST_F(Launches, ManyEntriesThatCrashWhenHitStopThreeLaunchesAtMostAndThenNone) {
+    EXPECT_EQ(launch(), cold);
+    const test::Arguments settings{"crash_in_hits_ending=7", "workers=1"};
+    EXPECT_THAT(launch_until_it_starts(4, settings), StartsWith("ready=100 banned=0"));
+    EXPECT_THAT(launch_until_it_starts(4, settings), StartsWith("ready=100 banned=0"));
+    EXPECT_EQ(launch(settings), "ready=100 banned=0 hits=0 refused=driver_crashed");
 }
 
 TEST_F(Launches, KillsBanNobody) {

@@ -1,6 +1,7 @@
 // Loading and saving shards.
 #include "store/rig.hpp"
 
+#include "store/profile_file.hpp"
 #include "store/shard_file.hpp"
 #include "support/gate.hpp"
 
@@ -148,6 +149,18 @@ TEST_F(Loading, ANewerFileIsLeftAlone) {
     options.budget = 1 << 20;
     play({item(0)});
     EXPECT_EQ(test::read_file(shard_path()), file);
+}
+
+TEST_F(Loading, ANewerProfileIsLeftAloneEvenPastThisVersionsLimit) {
+    play({item(0)});
+    FileFormat newer = profile_format;
+    ++newer.version;
+    const std::string path = join(folder(), numbered_name(FileKind::profile, 1));
+    const Bytes file = seal(newer, Bytes(static_cast<std::size_t>(profile_format.max_size)));
+    test::write_file(path, file);
+    play({item(0)});
+    EXPECT_THAT(refusals(), ElementsAre(Refusal::newer_format));
+    EXPECT_EQ(test::read_file(path), file);
 }
 
 TEST_F(Loading, AnOversizedFileIsRefusedAndReplaced) {
