@@ -15,6 +15,12 @@ Result<> replace_file(Storage& storage, std::string_view path, ByteView bytes) {
     }
     if (!result) {
         (void)storage.remove(temporary);
+        // The caller has never heard of the temporary file.
+        Error error = result.error();
+        if (const std::size_t at = error.message.find(temporary); at != std::string::npos) {
+            error.message.replace(at, temporary.size(), path);
+        }
+        return error;
     }
     return result;
 }

@@ -54,6 +54,10 @@ Console standard_console() {
             .err_is_terminal = standard_error_is_terminal()};
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string printable(std::string_view text) {
     return escape_all_but("", text);
 }

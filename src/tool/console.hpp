@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@ struct Console {
 
 /// The whole program. `arguments` are UTF-8, without the program's name. Returns the exit status.
 [[nodiscard]] int run_tool(std::span<const std::string> arguments, const Console& console);
+
+/// "1 shard", "2 shards".
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 
 /// `text` on one line and safe for a terminal: control characters and bytes that are not UTF-8 become `\xNN`.
 [[nodiscard]] std::string printable(std::string_view text);

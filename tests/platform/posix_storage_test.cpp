@@ -14,7 +14,8 @@ namespace {
 const Role limited_writer("limited_writer", [](const Arguments& arguments) {
     const rlimit limit{.rlim_cur = 1000, .rlim_max = 1000};
     setrlimit(RLIMIT_FSIZE, &limit);
-    EXPECT_TRUE(failed_with(replace_file(native_storage(), arguments[0], Bytes(1001)), Errc::no_space));
+    EXPECT_TRUE(
+        failed_with(replace_file(native_storage(), arguments[0], Bytes(1001)), Errc::no_space, arguments[0] + ": "));
     EXPECT_TRUE(failed_with(native_storage().try_lock(arguments[0], 1001), Errc::no_space));
     return 0;
 });

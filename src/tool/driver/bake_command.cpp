@@ -105,9 +105,10 @@ BakeJob job_from(const BakeArguments& arguments) {
 
 std::string bake_summary(const Json& result) {
     const auto count = [&](const char* name) { return result[name].get<std::uint64_t>(); };
-    std::string text = fmt::format("{} pipelines in {:.1f} s: {} compiled, {} cache hits, {} unsupported, {} failed\n",
-                                   count("pipelines"), result["wall_ms"].get<double>() / 1000, count("compiled"),
-                                   count("cache_hits"), count("unsupported"), count("failed"));
+    std::string text =
+        fmt::format("{} in {:.1f} s: {} compiled, {}, {} unsupported, {} failed\n",
+                    counted(count("pipelines"), "pipeline"), result["wall_ms"].get<double>() / 1000, count("compiled"),
+                    counted(count("cache_hits"), "cache hit"), count("unsupported"), count("failed"));
     if (count("outdated") != 0) {
         text += fmt::format("{} were recorded for other shader interfaces than the pack's\n", count("outdated"));
     }

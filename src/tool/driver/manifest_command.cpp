@@ -43,8 +43,8 @@ Outcome run_manifest(const ManifestArguments& arguments, const Context& /*contex
     std::uint64_t pipelines = 0;
     for (const Manifest::Entry& entry : manifest.entries()) {
         pipelines += entry.pipelines;
-        outcome.text += fmt::format("{}: {}, {} pipelines in {} shards\n", printable(entry.platform),
-                                    printable(entry.directory), entry.pipelines, entry.files.size());
+        outcome.text += fmt::format("{}: {}, {} in {}\n", printable(entry.platform), printable(entry.directory),
+                                    counted(entry.pipelines, "pipeline"), counted(entry.files.size(), "shard"));
     }
     outcome.json = {{"caches", manifest.entries().size()}, {"pipelines", pipelines}};
     return outcome;

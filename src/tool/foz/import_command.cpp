@@ -128,15 +128,15 @@ Outcome run_import(const ImportArguments& arguments, const Context& context) {
     unwrap(result.list.save(arguments.list), arguments.list);
 
     const std::size_t imported = result.read - result.skipped.size();
-    Outcome outcome{
-        .json = {{"read", result.read},
-                 {"imported", imported},
-                 {"skipped", result.skipped.size()},
-                 {"pipelines", result.list.size()},
-                 {"archives", files.size()},
-                 {"incomplete_archives", incomplete}},
-        .text = fmt::format("Imported {} of {} pipelines as {} PSOs\n", imported, result.read, result.list.size()),
-        .ok = result.skipped.empty()};
+    Outcome outcome{.json = {{"read", result.read},
+                             {"imported", imported},
+                             {"skipped", result.skipped.size()},
+                             {"pipelines", result.list.size()},
+                             {"archives", files.size()},
+                             {"incomplete_archives", incomplete}},
+                    .text = fmt::format("Imported {} of {} as {}\n", imported, counted(result.read, "pipeline"),
+                                        counted(result.list.size(), "PSO")),
+                    .ok = result.skipped.empty()};
     explain_skipped(group_by_reason(result.skipped), outcome);
     return outcome;
 }

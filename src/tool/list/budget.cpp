@@ -98,11 +98,12 @@ Outcome run_budget(const BudgetArguments& arguments, const Context& context) {
                      {"stall_ms", *arguments.stall_ms},
                      {"latency_ms", latency},
                      {"workers", options.workers}},
-            .text = fmt::format("Misses allowed:  {} ({:g} ms at {:.4g} ms each)\n"
-                                "Coverage needed: {} of {} baked ({:.6g}%)\n"
-                                "Loading time:    {:.4g} s, {} at a time\n",
-                                plan.misses, *arguments.stall_ms, latency, plan.baked, count_of_psos(options.pipelines),
-                                100 * plan.coverage, plan.loading.count(), options.workers)};
+            .text =
+                fmt::format("Misses allowed:  {} ({:g} ms at {:.4g} ms each)\n"
+                            "Coverage needed: {} of {} baked ({:.6g}%)\n"
+                            "Loading time:    {:.4g} s, {} at a time\n",
+                            plan.misses, *arguments.stall_ms, latency, plan.baked, counted(options.pipelines, "PSO"),
+                            100 * plan.coverage, plan.loading.count(), options.workers)};
 }
 
 } // namespace

@@ -152,7 +152,7 @@ Outcome run_coverage(const CoverageArguments& arguments, const Context& context)
     const double share = count == 0 ? 1 : static_cast<double>(covered) / static_cast<double>(recorded.size());
     text +=
         fmt::format("{}: the list covers {} of the {} used; {} missing, {} allowed\n",
-                    count <= allowed ? "Passed" : "Failed", covered, count_of_psos(recorded.size()), count, allowed);
+                    count <= allowed ? "Passed" : "Failed", covered, counted(recorded.size(), "PSO"), count, allowed);
     return {.json = {{"missing", count},
                      {"max_missing", allowed},
                      {"used", recorded.size()},

@@ -161,7 +161,7 @@ Outcome run_remap(const RemapArguments& arguments, const Context& context) {
     report_unmatched(*root, "passes", remapped.unmatched.passes, context.log, unmatched);
     if (remapped.unsupported != 0) {
         context.log.warn("kept {} that this version cannot read, with the old ids",
-                         count_of_psos(remapped.unsupported));
+                         counted(remapped.unsupported, "PSO"));
     }
 
     Outcome outcome = save_list(remapped.list, arguments.output);

@@ -122,7 +122,7 @@ void summarize_list(const List& list, Outcome& outcome) {
     Json& listed = outcome.json["groups"] = Json::array();
     for (const auto& [name, count] : groups) {
         listed.push_back({{"name", name}, {"pipelines", count}});
-        outcome.text += fmt::format("group {}: {}\n", printable(name), count_of_psos(count));
+        outcome.text += fmt::format("group {}: {}\n", printable(name), counted(count, "PSO"));
     }
 }
 
@@ -251,7 +251,7 @@ Outcome describe_folder(const store::FolderSummary& folder, bool dump, Json& rej
         } else if (dump) {
             files.push_back(
                 {{"path", shard.path}, {"pipelines", shard.live}, {"stale", shard.stale}, {"bytes", shard.size}});
-            lines += fmt::format("{}: {}, {} stale, {} bytes\n", printable(shard.path), count_of_psos(shard.live),
+            lines += fmt::format("{}: {}, {} stale, {} bytes\n", printable(shard.path), counted(shard.live, "PSO"),
                                  shard.stale, shard.size);
         }
     }

@@ -17,13 +17,13 @@ List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage da
     }
     List intact = List::salvage(bytes);
     if (damage == Damage::salvage) {
-        log.warn("{}; took the {} still intact", error.message, count_of_psos(intact.size()));
+        log.warn("{}; took the {} still intact", error.message, counted(intact.size(), "PSO"));
         return intact;
     }
     if (intact.size() == 0) {
         throw Failure(error);
     }
-    fail(error.code, "{}; `psocache merge --salvage` recovers {}", error.message, count_of_psos(intact.size()));
+    fail(error.code, "{}; `psocache merge --salvage` recovers {}", error.message, counted(intact.size(), "PSO"));
 }
 
 List load_list(std::string_view path, const Log& log, Damage damage) {
@@ -53,11 +53,7 @@ void refuse_to_overwrite(const std::string& input, const std::string& output) {
 Outcome save_list(const List& list, const std::string& path) {
     unwrap(list.save(path), path);
     return {.json = {{"pipelines", list.size()}, {"output", path}},
-            .text = fmt::format("Wrote {} to {}\n", count_of_psos(list.size()), printable(path))};
-}
-
-std::string count_of_psos(std::uint64_t count) {
-    return fmt::format("{} PSO{}", count, count == 1 ? "" : "s");
+            .text = fmt::format("Wrote {} to {}\n", counted(list.size(), "PSO"), printable(path))};
 }
 
 std::string row_label(const List& list, std::size_t row) {

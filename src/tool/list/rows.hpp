@@ -26,9 +26,6 @@ void refuse_to_overwrite(const std::string& input, const std::string& output);
 /// Saves the list, and starts an outcome with its path and size.
 [[nodiscard]] Outcome save_list(const List& list, const std::string& path);
 
-/// "1 PSO", "2 PSOs".
-[[nodiscard]] std::string count_of_psos(std::uint64_t count);
-
 /// The row's digest, then its name if it has one.
 [[nodiscard]] std::string row_label(const List& list, std::size_t row);
 [[nodiscard]] Json row_json(const List& list, std::size_t row);
