@@ -52,7 +52,7 @@ public:
     void bind(const Primer& primer);
 
     /// Keeps the bound pipeline alive; null if there is none. Call it between `bind` and the draw: if the pipeline has
-    /// just been replaced, it binds the replacement.
+    /// just been replaced it binds the replacement, and if it has just been evicted it waits for that to be made.
     [[nodiscard]] Pin pin();
 
     /// For the present state. Sorting draws by it groups them by what costs most to switch: targets, then layout,

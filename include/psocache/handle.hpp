@@ -50,7 +50,8 @@ enum class Status : std::uint8_t {
     cancelled, ///< No pipeline: the device is lost or the Cache is shutting down.
 };
 
-/// The pipeline may be recorded into this frame's commands, and those of the `Options::frames_ahead` after it.
+/// The pipeline may be recorded into the commands of the frame that the next `Cache::end_frame` submits, and of the
+/// `Options::frames_ahead` after that one.
 struct Lookup {
     Pipeline pipeline = Pipeline::none;
     Status status = Status::pending;

@@ -64,9 +64,15 @@ void Runtime::run(schedule::Job& job, schedule::Turn& turn) {
     }
     Slot& slot = static_cast<Slot&>(job);
     Lock lock(mutex_);
-    if (attempt_on(slot) != nullptr) {
-        // That attempt queues the slot again if anything is left to do.
-        return;
+    if (const Attempt* const other = attempt_on(slot)) {
+        // A miss does not wait for a thread that the game may starve.
+        const bool overtakes = other->caller.low_priority() && !Caller{&turn}.low_priority() &&
+                               other->thread != std::this_thread::get_id() && slot.native == nullptr &&
+                               draw_wants(slot);
+        if (!overtakes) {
+            // That attempt queues the slot again if anything is left to do.
+            return;
+        }
     }
     const Outcome outcome = slot.outcome.load(std::memory_order_relaxed);
     const Goal goal = next_goal(slot);
@@ -119,7 +125,7 @@ void Runtime::requeue(Slot& slot, Followup& followup) const {
 }
 
 const Runtime::Attempt* Runtime::attempt_on(const Slot& slot) const {
-    // The latest, which is a draw's if one has overtaken a low-priority thread.
+    // The latest, which is for a draw if one has overtaken a low-priority thread.
     const auto found = std::find_if(attempts_.rbegin(), attempts_.rend(),
                                     [&](const Attempt* attempt) { return attempt->slot == &slot; });
     return found != attempts_.rend() ? *found : nullptr;
@@ -163,6 +169,10 @@ void Runtime::perform(Lock& lock, Attempt attempt) {
     // A draw works outside the pool, so the slot may still be queued there.
     if (attempt.caller.is_draw() || next_goal(slot) != Goal::none || !slot.requests().empty()) {
         requeue(slot, followup);
+    }
+    if (attempt.caller.is_draw()) {
+        // Unloading a shard writes it, which a draw never waits for. It stays loaded, and the saver writes it.
+        followup.unload.reset();
     }
     std::erase(attempts_, &attempt);
     attempt_ended_.notify_all();
@@ -316,7 +326,8 @@ void Runtime::remember_not_yet(const Attempt& attempt) {
                                 .interface_hash = member.interface_hash,
                                 .cost = member.cost,
                                 .want = member.want,
-                                .shard = member.shard});
+                                .shard = member.shard,
+                                .resumed = true});
         }
     };
     Slot& slot = *attempt.slot;
@@ -325,7 +336,9 @@ void Runtime::remember_not_yet(const Attempt& attempt) {
             remember(*member);
         }
     }
-    if (slot.native == nullptr && (attempt.caller.for_draw || slot.members == nullptr)) {
+    if (slot.native != nullptr) {
+        remember({.slot = &slot, .want = Want::replacement});
+    } else if (attempt.caller.for_draw || slot.members == nullptr) {
         remember({.slot = &slot});
     }
 }

@@ -37,6 +37,7 @@ struct Member {
     store::ShardId shard{};
     bool expected : 1 = false; ///< It owes `Assets::stop_expecting`.
     bool outdated : 1 = false; ///< Its interface hash has been found not to match.
+    bool resumed : 1 = false;  ///< It finishes what an earlier batch began, whose PSO it remains.
 };
 
 class BatchState {

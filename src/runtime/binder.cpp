@@ -196,6 +196,10 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
 
 Pin Binder::pin() {
     Pin pin = bound_by_ ? cache_->pin(bound_by_) : nullptr;
+    // It may have been evicted since it was bound.
+    while (pin == nullptr && bound_by_ && cache_->get(bound_by_, OnMiss::block)) {
+        pin = cache_->pin(bound_by_);
+    }
     if (pin != nullptr && *pin != bound_) {
         emit(bound_by_, *pin);
     }

@@ -1,6 +1,14 @@
 #include "runtime/builder.hpp"
 
 namespace pso::runtime {
+namespace {
+
+/// A link is made of kept parts, whatever the Source has now, so the count of reloads stands in for their content.
+Digest name_of_link(const Blueprint& blueprint, const Content& content) {
+    return content.name({.high = blueprint.digest.high + blueprint.reloads, .low = blueprint.digest.low});
+}
+
+} // namespace
 
 Builder::Builder(Backend& backend, key::Interner& interner, const Driver::Context& context)
     : backend_(&backend),
@@ -34,11 +42,8 @@ Result<NativePtr> Builder::link_if_ready(const Blueprint& blueprint, const Conte
     if (!linker_.ready(blueprint, bindings)) {
         return NativePtr();
     }
-    // No shader has been fetched, so the count of reloads stands in for their content.
-    const Digest content =
-        bindings.name({.high = blueprint.digest.high + blueprint.reloads, .low = blueprint.digest.low});
-    Result<NativePtr> linked =
-        share(blueprint, content, Grade::provisional, [&] { return linker_.link(blueprint, bindings); });
+    Result<NativePtr> linked = share(blueprint, name_of_link(blueprint, bindings), Grade::provisional,
+                                     [&] { return linker_.link(blueprint, bindings); });
     const bool try_another_way =
         !linked && (linked.error().code == Errc::busy || linked.error().code == Errc::unsupported);
     return try_another_way ? NativePtr() : linked;
@@ -75,10 +80,11 @@ Result<NativePtr> Builder::build_provisional(const Blueprint& blueprint, const O
         store_->look_up(whole.item, blueprint.caller.mode()) == store::Listed::yes) {
         return NativePtr();
     }
+    if (link) {
+        return share(blueprint, name_of_link(blueprint, whole.content), Grade::provisional,
+                     [&] { return linker_.link(blueprint, whole.content); });
+    }
     return share(blueprint, whole.item.content, Grade::provisional, [&] {
-        if (link) {
-            return linker_.link(blueprint, whole.content);
-        }
         // Its entries in the shard and the journal are its own.
         Order quick = whole;
         quick.call = Call::quick;

@@ -137,7 +137,10 @@ void Runtime::record_as(std::string_view group, std::uint64_t usage) {
     recorder_.record_as(group, usage, mutex_, [](Slot& slot, std::uint32_t last_used) {
         // Eviction still has to know when it was used.
         slot.cold = slot.cold && last_used <= slot.touched;
-        slot.touched = std::max(slot.touched, last_used);
+        if (last_used >= slot.touched) {
+            slot.touched = last_used;
+            slot.touched_by_draw = true;
+        }
     });
 }
 

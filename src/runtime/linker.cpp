@@ -135,11 +135,17 @@ void Linker::keep(const Plan& plan, const NativePtr& part, std::uint32_t reloads
 }
 
 void Linker::forget(ShaderId shader) {
+    // Released after the lock, because that may run the engine's deleters.
+    std::vector<NativePtr> forgotten;
     const std::lock_guard lock(mutex_);
     last_reload_[shader] = ++reloads_;
     std::erase_if(kept_, [&](const auto& entry) {
         const std::vector<ShaderId>& shaders = entry.second.shaders;
-        return std::find(shaders.begin(), shaders.end(), shader) != shaders.end();
+        const bool uses_it = std::find(shaders.begin(), shaders.end(), shader) != shaders.end();
+        if (uses_it) {
+            forgotten.push_back(entry.second.part);
+        }
+        return uses_it;
     });
 }
 

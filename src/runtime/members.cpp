@@ -46,8 +46,8 @@ void Runtime::attach(Member& member, Followup& followup) {
     if (member.want == Want::pipeline) {
         slot.marks.add(Mark::precached);
         slot.cold = false;
-        slot.touched = frame();
-        slot.last_batch = member.batch->serial;
+        slot.touch(frame());
+        slot.last_batch = member.resumed ? slot.last_batch : member.batch->serial;
     }
     member.next = std::exchange(slot.members, &member);
     if (const std::optional<Verdict> verdict = known_verdict(member)) {
@@ -108,7 +108,7 @@ void Runtime::set_priority(BatchState& batch, Priority priority) {
     }
     batch.lane = lane_of(priority);
     Followup followup;
-    queue_shard_loads(batch, followup);
+    queue_shard_loads(batch, {}, followup);
     for (const Member& member : batch.members) {
         if (member.stage == Member::Stage::waiting) {
             requeue(*member.slot, followup);

@@ -30,6 +30,8 @@ Batch Runtime::precache(const List& list, const BatchOptions& options) {
     std::vector<Verdict> refused;
     members.reserve(rows.size());
     estimates.reserve(rows.size());
+    const bool prefetch = !options.discard && prefetches(rows.size());
+    ShardSet loading;
     for (const std::uint32_t row : rows) {
         const Result<PsoKey> key = replay.key(row);
         if (!key) {
@@ -39,10 +41,15 @@ Batch Runtime::precache(const List& list, const BatchOptions& options) {
             }
             continue;
         }
-        const bool by_shard = options.discard || options.slices > 1;
-        const store::ShardId shard = by_shard ? store::shard_of(interner_.digest(key->program)) : store::ShardId{};
+        const store::ShardId shard = store::shard_of(interner_.digest(key->program));
         if (static_cast<std::uint32_t>(shard) % options.slices != options.slice) {
             continue;
+        }
+        // Workers load the shards while this thread goes through the rest of the rows.
+        if (const auto index = static_cast<std::size_t>(shard); prefetch && !loading[index]) {
+            loading.set(index);
+            pool_.assign(std::array{schedule::Assignment{&shard_jobs_[index], lane_of(options.priority)}});
+            pool_.dispatch();
         }
         Slot& slot = slots_.declare_canonical(*key, slots_.preferred());
         slots_.set_name(slot, replay.name(row));
@@ -65,7 +72,7 @@ Batch Runtime::precache(const List& list, const BatchOptions& options) {
     for (const Verdict verdict : refused) {
         batch->add_settled(verdict);
     }
-    return submit(batch);
+    return submit(batch, loading);
 }
 
 Verdict Runtime::refuse_row(Digest digest, std::string_view name, const Error& error) {
@@ -159,14 +166,14 @@ std::shared_ptr<BatchState> Runtime::new_batch(std::vector<Member> members, Lane
     return batch;
 }
 
-Batch Runtime::submit(const std::shared_ptr<BatchState>& batch) {
+Batch Runtime::submit(const std::shared_ptr<BatchState>& batch, ShardSet loading) {
     for (std::size_t first = 0; first < batch->members.size(); first += attach_chunk) {
         Lock lock(mutex_);
         Followup followup;
         if (first == 0) {
             batch->serial = ++batch_serial_;
             batches_.push_back(batch);
-            queue_shard_loads(*batch, followup);
+            queue_shard_loads(*batch, loading, followup);
         }
         if (stopped_.load(std::memory_order_relaxed)) {
             cancel(*batch, followup);
@@ -180,19 +187,21 @@ Batch Runtime::submit(const std::shared_ptr<BatchState>& batch) {
     return Batch(batch);
 }
 
-void Runtime::queue_shard_loads(const BatchState& batch, Followup& followup) {
+bool Runtime::prefetches(std::size_t batch_size) const {
     const bool on_disk = !options_.directory.empty() || !options_.disk.shipped.empty();
-    if (!on_disk || options_.workers.deterministic || batch.members.size() < prefetch_threshold ||
-        batch.members.front().want == Want::warm) {
+    return on_disk && !options_.workers.deterministic && batch_size >= prefetch_threshold;
+}
+
+void Runtime::queue_shard_loads(const BatchState& batch, ShardSet loading, Followup& followup) {
+    if (!prefetches(batch.members.size()) || batch.members.front().want == Want::warm) {
         return;
     }
-    ShardSet seen;
     for (const Member& member : batch.members) {
         const auto shard = static_cast<std::size_t>(store::shard_of(interner_.digest(member.slot->key.program)));
-        if (!seen[shard]) {
+        if (!loading[shard]) {
             followup.assignments.push_back({&shard_jobs_[shard], batch.lane});
         }
-        if (seen.set(shard).all()) {
+        if (loading.set(shard).all()) {
             break;
         }
     }

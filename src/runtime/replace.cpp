@@ -14,7 +14,8 @@ constexpr std::uint32_t slots_per_frame = 4096;
 
 std::uint64_t eviction_rank(const Slot& slot, std::uint32_t frame) {
     const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed);
-    if (last_used == frame || slot.members != nullptr || slot.staged || slot.priming != Priming::done) {
+    const bool in_use = last_used == frame || (slot.touched == frame && slot.touched_by_draw);
+    if (in_use || slot.members != nullptr || slot.staged || slot.priming != Priming::done) {
         return keep_rank;
     }
     return slot.cold && last_used <= slot.touched ? last_used : warm_rank + std::max(last_used, slot.touched);
@@ -37,7 +38,7 @@ void Runtime::install(const Attempt& attempt, const NativePtr& native, Followup&
         if (!before.has(Mark::warmed) && !before.has(Mark::drawn)) {
             counters_.never_used.add();
         }
-        slot.touched = frame();
+        slot.touch(frame());
         slot.cold = false;
         set_outcome(slot, Outcome::ready);
         slot.clear_requests();
@@ -147,7 +148,7 @@ void Runtime::mark_cold(BatchState& batch) {
     for (const Member& member : batch.members) {
         if (member.slot->last_batch == batch.serial) {
             member.slot->cold = true;
-            member.slot->touched = frame();
+            member.slot->touch(frame());
         }
     }
 }

@@ -158,8 +158,10 @@ private:
     // precache.cpp; only the last is locked.
     [[nodiscard]] Verdict refuse_row(Digest digest, std::string_view name, const Error& error);
     [[nodiscard]] std::shared_ptr<BatchState> new_batch(std::vector<Member> members, schedule::Lane lane);
-    Batch submit(const std::shared_ptr<BatchState>& batch);
-    void queue_shard_loads(const BatchState& batch, Followup& followup);
+    /// The shards in `loading` have been queued already.
+    Batch submit(const std::shared_ptr<BatchState>& batch, ShardSet loading = {});
+    [[nodiscard]] bool prefetches(std::size_t batch_size) const;
+    void queue_shard_loads(const BatchState& batch, ShardSet loading, Followup& followup);
 
     // members.cpp
     void attach(Member& member, Followup& followup);

@@ -75,6 +75,12 @@ struct alignas(64) Slot : detail::HotSlot, schedule::Job {
           variant(slot_variant),
           sharing(slot_sharing) {}
 
+    /// With the runtime's mutex held.
+    void touch(std::uint32_t frame) {
+        touched_by_draw = touched_by_draw && touched == frame;
+        touched = frame;
+    }
+
     const PsoKey key;
     const Variant variant;
     Marks marks;
@@ -98,9 +104,10 @@ struct alignas(64) Slot : detail::HotSlot, schedule::Job {
     std::uint16_t edition = 0;    ///< Counts reloads of its shaders.
     std::uint16_t built_edition = 0;
     Priming priming = Priming::done;
-    std::uint8_t failures = 0; ///< Counts failed attempts, so that a blocked draw notices one.
-    bool staged : 1 = false;   ///< A replacement is waiting to be primed.
-    bool awaited : 1 = false;  ///< A draw has blocked on it.
+    std::uint8_t failures = 0;        ///< Counts failed attempts, so that a blocked draw notices one.
+    bool staged : 1 = false;          ///< A replacement is waiting to be primed.
+    bool awaited : 1 = false;         ///< A draw has blocked on it.
+    bool touched_by_draw : 1 = false; ///< `touched` is a draw's stamp, which `record_as` has moved there.
     bool cold : 1 = false;
     bool wants_parts : 1 = false;
     bool wants_optimizing : 1 = false;

@@ -257,6 +257,18 @@ TEST_F(Folding, AKeyFirstDrawnWhileAReloadWaitsForContentGetsTheNewCodeToo) {
                 Contains(source.content(sample_shader(1))));
 }
 
+TEST_F(Folding, ALinkOfOldPartsIsNotSharedAfterTheReload) {
+    options.fast_link = capabilities().fast_link = true;
+    begin();
+    cache->precache_programs(std::array{declare(state_variant(0))}).wait();
+    source.edit(sample_shader(1));
+    cache->precache(std::array{declare(state_variant(5))}).wait();
+    cache->reload(sample_shader(1));
+    set(state_variant(10));
+    EXPECT_THAT(driver.origin(binder->bind(OnMiss::block).pipeline).shaders,
+                Contains(source.content(sample_shader(1))));
+}
+
 TEST_F(Folding, PlainGetNeverHandsOutAPipelineThatNeedsStateSet) {
     begin();
     draw_with(state_variant(6));
@@ -309,6 +321,21 @@ TEST_F(Folding, TheBackendMayNarrowItOrRefuseAKey) {
     draw_with(state_variant(11));
     set(state_variant(6));
     EXPECT_EQ(binder->bind(OnMiss::block).status, Status::failed);
+}
+
+TEST_F(Folding, TheBindersPinBindsAgainWhatWasEvictedSinceTheBind) {
+    options.resident_budget = 1;
+    begin();
+    set(state_variant(1));
+    ASSERT_TRUE(binder->bind(OnMiss::block));
+    end_frames();
+    draw(declare(2));
+    end_frames();
+    ASSERT_EQ(cache->stats().evicted, 1U);
+    const Pin pin = binder->pin();
+    ASSERT_NE(pin, nullptr);
+    end_frames(10);
+    EXPECT_TRUE(driver.alive(*pin));
 }
 
 TEST_F(Folding, TheBindersPinKeepsWhatItBound) {

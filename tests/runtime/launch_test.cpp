@@ -37,6 +37,15 @@ TEST_F(Launches, TheSecondCompilesNothing) {
     EXPECT_THAT(log.warnings(), IsEmpty());
 }
 
+TEST_F(Launches, ALargeBatchReadsEachShardOnce) {
+    launch(1'000);
+    open();
+    const std::size_t before = storage.count(StorageCall::read, ".psoshard");
+    cache->precache(sample_list(1'000)).wait();
+    EXPECT_EQ(cache->stats().cache_hits, 1'000U);
+    EXPECT_EQ(storage.count(StorageCall::read, ".psoshard") - before, 64U);
+}
+
 TEST_F(Launches, TheOrderOfDeclarationDoesNotMatter) {
     launch(20);
     open();
@@ -276,6 +285,15 @@ TEST_F(Launches, DiscardSparesWhatDrawsAndOtherBatchesWant) {
     EXPECT_EQ(status(declare(2)), Status::ready);
     EXPECT_EQ(driver.counts().live_pipelines, 3U);
     EXPECT_TRUE(driver.origin(draw(declare(3))).cached);
+}
+
+TEST_F(Launches, ADrawThatFinishesADiscardedShardDoesNotWriteIt) {
+    open();
+    const Batch batch = cache->precache(sample_list(1), {.discard = true});
+    draw(declare(0));
+    EXPECT_TRUE(batch.done());
+    EXPECT_EQ(storage.writes(".psoshard"), 0U);
+    EXPECT_EQ(launch(1).cache_hits, 1U);
 }
 
 TEST_F(Launches, DiscardNeedsNoPrimingAndBakesWholePipelines) {

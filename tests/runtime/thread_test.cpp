@@ -121,6 +121,21 @@ TEST_F(Workers, ADrawNeverWaitsForALowPriorityThread) {
     EXPECT_TRUE(eventually([&] { return driver.counts().live_pipelines == 1 && cache->stats().resident == 1; }));
 }
 
+TEST_F(Workers, ASkippedDrawDoesNotStayMissingBehindALowPriorityThread) {
+    driver.on_create([&](const FakeCreation&) {
+        if (started() == 1) {
+            gate.pass();
+        }
+        return Result<>();
+    });
+    open();
+    cache->set_phase(Phase::streaming);
+    precache({1});
+    gate.await_arrivals();
+    EXPECT_TRUE(eventually([&] { return status(declare(1)) == Status::ready; }));
+    EXPECT_EQ(started(), 2U);
+}
+
 TEST_F(Workers, ADrawDoesNotWaitForALowPriorityThreadByWayOfAWorker) {
     // Two keys share a pipeline. A low-priority thread makes it for one, and a worker then wants it for the other.
     capabilities().always_dynamic = {Dynamic::cull};
@@ -176,6 +191,24 @@ TEST_F(Workers, AssetsAreLetGoWithNoLockHeld) {
     batch.cancel();
     source.on_release({});
     EXPECT_THAT(calls, testing::Not(IsEmpty()));
+}
+
+TEST_F(Workers, AReloadLetsPartsGoWithNoLockHeld) {
+    std::vector<std::future<Status>> calls;
+    options.workers.deterministic = true;
+    options.fast_link = capabilities().fast_link = true;
+    open();
+    cache->precache_programs(std::array{declare(1)}).wait();
+    source.on_release([&, handle = declare(2), reloading = std::this_thread::get_id()] {
+        if (std::this_thread::get_id() == reloading && calls.empty()) {
+            calls.push_back(on_thread([this, handle] { return status(handle); }));
+            EXPECT_EQ(calls.back().wait_for(patience), std::future_status::ready);
+        }
+    });
+    cache->reload(sample_desc(1).program.stages[0].shader);
+    cache->reload(sample_desc(1).program.stages[1].shader);
+    source.on_release({});
+    EXPECT_THAT(calls, SizeIs(1));
 }
 
 TEST_F(Workers, ADrawWakesWhenTheCompileThatItWaitsForFails) {
