@@ -8,5 +8,6 @@ namespace bench {
 void add_lookups(Suite& suite);
 void add_submits(Suite& suite);
 void add_footprints(Suite& suite);
+void add_readers(Suite& suite);
 
 } // namespace bench

@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
         bench::add_lookups(suite);
         bench::add_submits(suite);
         bench::add_footprints(suite);
+        bench::add_readers(suite);
         return std::string("No driver");
     });
 }
