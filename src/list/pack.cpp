@@ -2,6 +2,7 @@
 #include "base/replace_file.hpp"
 #include "base/text.hpp"
 #include "list/pack_contents.hpp"
+#include "list/tables.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -64,24 +65,30 @@ struct PackData {
         static Name of(list::AssetKind kind, Id<Tag> id) {
             return {kind, {id.high, id.low}};
         }
+        [[nodiscard]] std::uint64_t hash() const {
+            const std::uint64_t rest =
+                specialisation.empty() ? static_cast<std::uint64_t>(kind) : hash64(as_bytes(specialisation));
+            return mix(mix(id.low, id.high), rest);
+        }
         friend auto operator<=>(const Name&, const Name&) = default;
     };
 
-    struct NameHash {
-        std::size_t operator()(const Name& name) const noexcept {
-            const std::uint64_t rest = name.specialisation.empty() ? static_cast<std::uint64_t>(name.kind)
-                                                                   : hash64(as_bytes(name.specialisation));
-            return static_cast<std::size_t>(mix(mix(name.id.low, name.id.high), rest));
-        }
-    };
-
-    using Item = std::pair<const Name, Asset>;
+    using Item = std::pair<Name, Asset>;
 
     static const PackData& of(const Pack& pack) { return *pack.data_; }
 
+    [[nodiscard]] std::optional<std::uint32_t> position(const Name& name) const {
+        return index.find(name.hash(), [&](std::uint32_t at) { return assets[at].first == name; });
+    }
+
     void insert(Name name, Asset asset) {
         any_specialised = any_specialised || !name.specialisation.empty();
-        assets.insert_or_assign(std::move(name), std::move(asset));
+        if (const std::optional<std::uint32_t> known = position(name)) {
+            assets[*known].second = std::move(asset);
+        } else {
+            index.insert(name.hash(), static_cast<std::uint32_t>(assets.size()));
+            assets.emplace_back(std::move(name), std::move(asset));
+        }
     }
 
     void insert_copy(Name name, const Asset& asset) {
@@ -94,11 +101,11 @@ struct PackData {
     }
 
     [[nodiscard]] Result<Asset> find(const Name& name) const {
-        const auto found = assets.find(name);
-        if (found == assets.end()) {
+        const std::optional<std::uint32_t> found = position(name);
+        if (!found) {
             return make_error(Errc::not_found, "the pack has no {} {}", to_string(name.kind), to_string(name.id));
         }
-        return found->second;
+        return assets[*found].second;
     }
 
     /// So that equal packs are equal files.
@@ -117,7 +124,8 @@ struct PackData {
     std::string api;
     std::vector<std::string> features;
     /// Each asset owns its bytes, or a share of the file that they lie in.
-    std::unordered_map<Name, Asset, NameHash> assets;
+    std::vector<Item> assets;
+    list::HashIndex index;
     bool any_specialised = false;
 };
 
@@ -142,6 +150,7 @@ Result<> PackData::read(ByteView payload, const std::shared_ptr<const void>& fil
         in.fail();
     } else {
         assets.reserve(static_cast<std::size_t>(count));
+        index.reserve(static_cast<std::size_t>(count));
     }
     for (std::uint64_t i = 0; i < count && in.ok(); ++i) {
         Name name{static_cast<list::AssetKind>(in.fixed<std::uint8_t>()), in.id<list::AssetId>(),
@@ -292,9 +301,8 @@ Result<Asset> Pack::shader(const ShaderStage& stage) {
     if (!data_->any_specialised) {
         return data_->find(name);
     }
-    const auto exact = data_->assets.find({name.kind, name.id, list::encode_specialisation(stage)});
-    if (exact != data_->assets.end()) {
-        return exact->second;
+    if (const auto exact = data_->position({name.kind, name.id, list::encode_specialisation(stage)})) {
+        return data_->assets[*exact].second;
     }
     Result<Asset> general = data_->find(name);
     if (!general) {
