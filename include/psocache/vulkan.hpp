@@ -95,8 +95,10 @@ struct Resolver {
     /// What a pipeline library was created with. Needed only for create infos that link libraries.
     std::function<const VkGraphicsPipelineCreateInfo*(VkPipeline library)> library{};
     /// Offered each `pNext` struct that a description has no field for. To accept one, append what the extension hook
-    /// needs to `desc.program.extension` or `desc.state.extension` and return true.
-    std::function<bool(const VkBaseInStructure& unknown, PsoDesc& desc)> extension{};
+    /// needs to `desc.program.extension` or `desc.state.extension` and return true. `stage` is null unless the struct
+    /// is chained to one.
+    std::function<bool(const VkBaseInStructure& unknown, const VkPipelineShaderStageCreateInfo* stage, PsoDesc& desc)>
+        extension{};
 };
 
 /// The canonical description of a whole pipeline. Pointers that Vulkan ignores are not followed. A struct, flag or

@@ -132,6 +132,10 @@ Lookup Binder::bind(OnMiss on_miss) {
     const Lookup lookup = handle ? cache_->get(handle, on_miss) : Lookup{.status = Status::failed};
     if (lookup) {
         emit(handle, lookup.pipeline);
+    } else if (handle && !cache_->runtime_->interner().state(runtime::slot_of(handle).key.state).dynamic.empty()) {
+        // The engine may have set its own states for this PSO already, over those of the one that is still bound.
+        bound_ = Pipeline::none;
+        valid_ = {};
     }
     return lookup;
 }

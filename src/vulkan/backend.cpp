@@ -79,10 +79,6 @@ private:
     Flags<std::size_t> owned_;
 };
 
-bool names_formats(const Targets& targets) {
-    return !targets.colors.empty() || targets.depth != Format::undefined || targets.stencil != Format::undefined;
-}
-
 /// The formats that a description gives beside a pass decided which of its state was kept, so they must be the pass's.
 Result<> match_subpass(const PsoDesc& desc, const Targets& subpass) {
     const Targets& given = desc.targets;
@@ -231,8 +227,15 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
     }
     GraphicsInfo graphics(*context_, desc, *targets, parts);
     graphics.info.flags = flags;
-    graphics.info.stageCount = count_of(stages.infos());
-    graphics.info.pStages = stages.infos().empty() ? nullptr : stages.infos().data();
+    // A whole pipeline that never rasterises must not be given a fragment shader.
+    const bool no_fragments = parts == whole && desc.state.raster.discard;
+    std::array<VkPipelineShaderStageCreateInfo, max_stages> used{};
+    for (const VkPipelineShaderStageCreateInfo& stage : stages.infos()) {
+        if (!no_fragments || stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT) {
+            used[graphics.info.stageCount++] = stage;
+        }
+    }
+    graphics.info.pStages = graphics.info.stageCount != 0 ? used.data() : nullptr;
     graphics.info.layout = *layout;
     graphics.info.renderPass = pass->handle;
     VkGraphicsPipelineLibraryCreateInfoEXT library{.sType =

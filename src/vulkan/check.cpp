@@ -219,11 +219,10 @@ private:
                "bresenham and smooth lines exclude sample shading, alpha to coverage and alpha to one");
         if (raster.line_stipple.enable) {
             need(true, "state.raster.line_stipple", has_.line_state);
-            if (!state_.dynamic.has(Dynamic::line_mode)) {
-                need(true, "state.raster.line_stipple", has_.line_stipples[index(raster.line_mode)]);
-                refuse(raster.line_mode == LineMode::standard && limits_.strictLines == VK_FALSE,
-                       "state.raster.line_stipple", "the device cannot stipple standard lines");
-            }
+            // A dynamic mode reaches the driver as the standard one, and the rules make no exception for it.
+            need(true, "state.raster.line_stipple", has_.line_stipples[index(raster.line_mode)]);
+            refuse(raster.line_mode == LineMode::standard && limits_.strictLines == VK_FALSE,
+                   "state.raster.line_stipple", "the device cannot stipple standard lines");
         }
     }
 

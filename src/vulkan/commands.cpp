@@ -43,7 +43,9 @@ public:
             return vk_.vkCmdSetLineRasterizationModeEXT(cmd_, to<VkLineRasterizationModeEXT>(raster.line_mode));
         case line_stipple_enable: return vk_.vkCmdSetLineStippleEnableEXT(cmd_, raster.line_stipple.enable);
         case line_stipple:
-            return vk_.vkCmdSetLineStippleEXT(cmd_, raster.line_stipple.factor, raster.line_stipple.pattern);
+            // The factor of a stipple that only the engine enables has not been validated.
+            return vk_.vkCmdSetLineStippleEXT(cmd_, std::clamp<std::uint32_t>(raster.line_stipple.factor, 1, 256),
+                                              raster.line_stipple.pattern);
         case depth_test: return vk_.vkCmdSetDepthTestEnable(cmd_, tests.depth_test);
         case depth_write: return vk_.vkCmdSetDepthWriteEnable(cmd_, tests.depth_write);
         case depth_compare: return vk_.vkCmdSetDepthCompareOp(cmd_, to<VkCompareOp>(tests.depth_compare));
@@ -143,9 +145,20 @@ Result<DynamicSet> VulkanBackend::foldable(const PsoDesc& desc) const {
     if (has_extension(desc)) {
         return DynamicSet{}; // The extension hook may set any state itself.
     }
-    // A dynamic state must be set before a draw, and these cannot be set for no targets.
-    constexpr DynamicSet per_target{Dynamic::blend_enable, Dynamic::blend_equation, Dynamic::write_mask};
-    return context_->info.capabilities.foldable - (desc.targets.colors.empty() ? per_target : DynamicSet{});
+    DynamicSet states = context_->info.capabilities.foldable;
+    if (desc.targets.colors.empty()) {
+        // A dynamic state must be set before a draw, and these cannot be set for no targets.
+        states = states - DynamicSet{Dynamic::blend_enable, Dynamic::blend_equation, Dynamic::write_mask};
+    }
+    // Folding these would make the pipeline need a feature that the description does not.
+    const Raster& raster = desc.state.raster;
+    if (raster.depth_clip != DepthClip::unless_clamped && !context_->features.depth_clip.on) {
+        states.remove(Dynamic::depth_clamp);
+    }
+    if (raster.line_stipple.enable) {
+        states.remove(Dynamic::line_mode);
+    }
+    return states;
 }
 
 void VulkanBackend::bind(CommandBuffer commands, PipelineKind kind, Pipeline pipeline) {

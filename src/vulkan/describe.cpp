@@ -47,6 +47,13 @@ bool changes_nothing(const VkBaseInStructure& next) {
     }
 }
 
+/// A stage's robustness replaces its pipeline's, so even the device's default can change something.
+bool overrides_robustness(const VkBaseInStructure& next, const void* pipeline_chain) {
+    constexpr VkStructureType type = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
+    const auto* whole_pipeline = find_in<VkBaseInStructure>(pipeline_chain, type);
+    return next.sType == type && whole_pipeline != nullptr && !changes_nothing(*whole_pipeline);
+}
+
 std::span<const VkPipeline> libraries_of(const VkGraphicsPipelineCreateInfo& info) {
     const auto* linked =
         find_in<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
@@ -81,7 +88,7 @@ Result<PsoDesc> describe(const VkComputePipelineCreateInfo& info, const Resolver
 Result<PsoDesc> Describer::describe(const VkComputePipelineCreateInfo& info) && {
     desc_.program.kind = PipelineKind::compute;
     read_flags(info.flags, info.pNext, false);
-    read_stage(info.stage);
+    read_stage(info.stage, info.pNext);
     read_layout(info.layout);
     block_ = "the pipeline";
     offer_all(info.pNext);
@@ -181,7 +188,7 @@ void Describer::read_part(const VkGraphicsPipelineCreateInfo& info, Parts parts)
     }
     for (const VkPipelineShaderStageCreateInfo& stage : array(has_shaders ? info.pStages : nullptr, info.stageCount)) {
         if (parts.has(stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? Part::fragment : Part::pre_raster)) {
-            read_stage(stage);
+            read_stage(stage, info.pNext);
         }
     }
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
@@ -216,7 +223,7 @@ void Describer::read_flags(std::uint64_t flags, const void* chain, bool is_libra
     }
 }
 
-void Describer::read_stage(const VkPipelineShaderStageCreateInfo& info) {
+void Describer::read_stage(const VkPipelineShaderStageCreateInfo& info, const void* pipeline_chain) {
     const auto position = static_cast<std::size_t>(std::find(native_stages.begin(), native_stages.end(), info.stage) -
                                                    native_stages.begin());
     constexpr VkPipelineShaderStageCreateFlags known_flags =
@@ -245,7 +252,10 @@ void Describer::read_stage(const VkPipelineShaderStageCreateInfo& info) {
         case VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO:
             stage.subgroup_size = as<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(next).requiredSubgroupSize;
             break;
-        default: offer("pStages", next);
+        default:
+            if (!changes_nothing(next) || overrides_robustness(next, pipeline_chain)) {
+                hand_over("pStages", next, &info);
+            }
         }
     }
     desc_.program.stages.push_back(std::move(stage));
@@ -288,6 +298,11 @@ void Describer::read_targets(bool with_output) {
         if (!given || !given->pass) {
             return fail(given ? Error{Errc::invalid, "Resolver::subpass gave no pass id"} : given.error());
         }
+        if (with_output && !names_formats(*given)) {
+            // The formats decide which of the create info's pointers may be followed.
+            return fail({Errc::invalid,
+                         "Resolver::subpass gave no formats; a subpass without attachments has one undefined colour"});
+        }
         targets = *std::move(given);
         targets.subpass = raster->subpass;
         return;
@@ -311,7 +326,14 @@ void Describer::read_shading_rate(const VkPipelineFragmentShadingRateStateCreate
 }
 
 void Describer::offer(std::string_view where, const VkBaseInStructure& next) {
-    if (!changes_nothing(next) && !(resolver_.extension && resolver_.extension(next, desc_))) {
+    if (!changes_nothing(next)) {
+        hand_over(where, next, nullptr);
+    }
+}
+
+void Describer::hand_over(std::string_view where, const VkBaseInStructure& next,
+                          const VkPipelineShaderStageCreateInfo* stage) {
+    if (!(resolver_.extension && resolver_.extension(next, stage, desc_))) {
         fail(unknown_struct(where, next));
     }
 }

@@ -26,7 +26,7 @@ private:
     void gather(const VkGraphicsPipelineCreateInfo& info, std::uint32_t depth);
     void read_part(const VkGraphicsPipelineCreateInfo& info, Parts parts);
     void read_flags(std::uint64_t flags, const void* chain, bool is_library);
-    void read_stage(const VkPipelineShaderStageCreateInfo& info);
+    void read_stage(const VkPipelineShaderStageCreateInfo& info, const void* pipeline_chain);
     void read_constants(const VkSpecializationInfo& info, ShaderStage& stage);
     void read_layout(VkPipelineLayout layout);
     void read_targets(bool with_output);
@@ -64,6 +64,7 @@ private:
     /// A struct with no field in the description: the engine's to carry, or an error.
     void offer(std::string_view where, const VkBaseInStructure& next);
     void offer_all(const void* chain);
+    void hand_over(std::string_view where, const VkBaseInStructure& next, const VkPipelineShaderStageCreateInfo* stage);
     void fail(Error error);
     [[nodiscard]] bool is_dynamic(Dynamic state) const { return desc_.state.dynamic.has(state); }
 

@@ -79,6 +79,10 @@ template <class Native, class Enum>
     return stages;
 }
 
+[[nodiscard]] inline bool names_formats(const Targets& targets) {
+    return !targets.colors.empty() || targets.depth != Format::undefined || targets.stencil != Format::undefined;
+}
+
 [[nodiscard]] inline bool has_extension(const PsoDesc& desc) {
     return !desc.program.extension.empty() || !desc.state.extension.empty();
 }

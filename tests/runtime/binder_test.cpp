@@ -143,6 +143,17 @@ TEST_F(Binding, PicksUpAReplacedPipelineWithNoChangeOfState) {
     EXPECT_THAT(driver.take_commands(commands), ElementsAre(testing::Field(&FakeCommand::pipeline, found.pipeline)));
 }
 
+TEST_F(Binding, AMissWhoseStatesTheEngineSetsHasTheLastPipelineBoundAgain) {
+    begin();
+    draw_with(sample_desc(1));
+    PsoDesc own_cull = sample_desc(2);
+    own_cull.state.dynamic = {Dynamic::cull};
+    set(own_cull);
+    ASSERT_FALSE(binder->bind(OnMiss::skip));
+    draw_with(sample_desc(1));
+    EXPECT_EQ(binder->stats().binds, 2U);
+}
+
 TEST_F(Binding, StateThatTheApiAlwaysSetsSharesAPipelineWithoutFolding) {
     capabilities().always_dynamic = modelled_always_dynamic;
     capabilities().foldable = modelled_foldable;

@@ -121,6 +121,8 @@ TEST_F(Describe, ARenderPassReplacesTheRenderingStruct) {
     poison(rendering_.pColorAttachmentFormats);
     poison(info_.pDepthStencilState);
     EXPECT_TRUE(failed_with(describe(), Errc::invalid, "Resolver::subpass"));
+    resolver_.subpass = [](VkRenderPass, std::uint32_t) { return Targets{.pass = {.low = 4}}; };
+    EXPECT_TRUE(failed_with(describe(), Errc::invalid, "no formats"));
     resolver_.subpass = [](VkRenderPass, std::uint32_t) {
         return Targets{.colors = {Format::r8_unorm}, .pass = {.low = 4}};
     };
@@ -155,7 +157,7 @@ TEST_F(Describe, WhatADescriptionCannotHoldIsRefusedByName) {
 TEST_F(Describe, TheEngineCanCarryAStructAsExtensionBytes) {
     VkPipelineRobustnessCreateInfoEXT robustness{VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT};
     robustness.images = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_EXT;
-    resolver_.extension = [](const VkBaseInStructure& next, PsoDesc& desc) {
+    resolver_.extension = [](const VkBaseInStructure& next, const auto* /*stage*/, PsoDesc& desc) {
         desc.state.extension.push_back(
             static_cast<std::byte>(vulkan::as<VkPipelineRobustnessCreateInfoEXT>(next).images));
         return true;
@@ -165,6 +167,20 @@ TEST_F(Describe, TheEngineCanCarryAStructAsExtensionBytes) {
     stages_[0].stage = VK_SHADER_STAGE_COMPUTE_BIT;
     const VkComputePipelineCreateInfo compute{.pNext = &robustness, .stage = stages_[0]};
     EXPECT_EQ(must(vulkan::describe(compute, resolver_)).program.extension, std::vector{std::byte{2}});
+}
+
+TEST_F(Describe, AStagesDefaultRobustnessCountsWhereItOverridesThePipelines) {
+    const VkPipelineRobustnessCreateInfoEXT usual{VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT};
+    VkPipelineRobustnessCreateInfoEXT robust = usual;
+    robust.images = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_EXT;
+    resolver_.extension = [](const VkBaseInStructure&, const VkPipelineShaderStageCreateInfo* stage, PsoDesc& desc) {
+        desc.state.extension.push_back(stage != nullptr ? static_cast<std::byte>(stage->stage) : std::byte{0});
+        return true;
+    };
+    stages_[0].pNext = &usual;
+    EXPECT_TRUE(must(describe()).state.extension.empty());
+    rendering_.pNext = &robust;
+    EXPECT_EQ(must(describe()).state.extension, (std::vector{std::byte{VK_SHADER_STAGE_FRAGMENT_BIT}, std::byte{0}}));
 }
 
 TEST_F(Describe, WideFlagsAndColourWritesTakeThePlaceOfOlderFields) {

@@ -41,6 +41,7 @@ public:
         if (sent_.state.raster.discard) { // Vulkan then ignores the structs that hold these.
             sent_.targets = {.view_mask = sent_.targets.view_mask};
             sent_.state.raster.depth_range = {};
+            std::erase_if(sent_.program.stages, [](const ShaderStage& one) { return one.stage == Stage::fragment; });
         }
         if (sent_.state.dynamic.has(Dynamic::samples)) { // The create info then has one word of mask.
             sent_.state.multisample.sample_mask |= ~std::uint64_t{0} << 32;
@@ -99,6 +100,16 @@ TEST(State, EachFieldChangesTheImageAndLinkedPartsDrawTheSame) {
         EXPECT_TRUE(pixels != base_pixels);
         EXPECT_TRUE(pixels == canvas.paint(must(rig.create_linked(variation.desc)).pipeline));
     }
+}
+
+TEST(State, FoldingAsksForNoFeatureThatTheDescriptionDoesNot) {
+    Rig rig(Driver::lavapipe, {.features = {"dynamicRendering", "depthClamp", "VK_EXT_extended_dynamic_state3",
+                                            "extendedDynamicState3DepthClampEnable"}});
+    PsoDesc desc = plain_graphics();
+    ASSERT_TRUE(must(rig.backend().foldable(desc)).has(Dynamic::depth_clamp));
+    desc.state.raster.depth_clip = DepthClip::on;
+    desc.state.dynamic = must(rig.backend().foldable(desc));
+    EXPECT_TRUE(succeeded(rig.create(desc)));
 }
 
 TEST(State, EachFieldReachesADriverAndIsDescribedBack) {
