@@ -42,7 +42,7 @@ public:
     [[nodiscard]] virtual Result<> write_new(std::string_view path, std::span<const std::byte> bytes) = 0;
     /// Replaces `to` in one step, and leaves it as it was on failure.
     [[nodiscard]] virtual Result<> rename(std::string_view from, std::string_view to) = 0;
-    /// Removes a file, even one that this process has locked, or an empty directory.
+    /// Removes a file, even one that this process has locked with a `size` of 0, or an empty directory.
     [[nodiscard]] virtual Result<> remove(std::string_view path) = 0;
     /// Creates the directory and its missing parents.
     [[nodiscard]] virtual Result<> create_directories(std::string_view path) = 0;

@@ -69,18 +69,43 @@ public:
         : blob_(blob), library_(library), revisions_(std::move(revisions)) {}
 
     Result<Obtained> obtain(const Request& request, Digest name) override {
-        const std::optional<std::uint64_t> revision = claim(name);
-        Result<Obtained> obtained = load_or_compile(request, name, revision);
-        {
-            const std::lock_guard lock(mutex_);
-            claimed_.erase(name);
+        std::unique_lock lock(mutex_);
+        // A library must not load one pipeline twice at once.
+        load_ended_.wait(lock, [&] { return !loading_.contains(name); });
+        if (const auto waiting = unstored_.find(name); waiting != unstored_.end()) {
+            return Obtained{waiting->second.state, Hit::yes};
         }
-        released_.notify_all();
-        return obtained;
+        std::uint64_t next_revision = 0;
+        if (const auto stored = revisions_.find(name); stored != revisions_.end()) {
+            const std::uint64_t revision = stored->second;
+            Result<PipelineState> state = load(lock, request, name, revision);
+            if (state) {
+                return Obtained{*std::move(state), Hit::yes};
+            }
+            if (state.error().code == Errc::out_of_memory || state.error().code == Errc::device_lost) {
+                return state.error();
+            }
+            next_revision = revision + 1;
+        }
+        lock.unlock();
+
+        Result<PipelineState> state = request.create();
+        if (!state) {
+            return state.error();
+        }
+        lock.lock();
+        unstored_.try_emplace(name, Unstored{*state, next_revision});
+        lock.unlock();
+        // During an export it stays in the queue, for the next store or export.
+        if (const std::unique_lock storing(storing_, std::try_to_lock); storing) {
+            store_queued();
+        }
+        return Obtained{*std::move(state), Hit::no};
     }
 
     Result<Bytes> serialize() override {
         const std::lock_guard no_stores(storing_);
+        store_queued();
         if (revisions_.empty()) {
             return Bytes(); // Some runtimes fail to serialise an empty library.
         }
@@ -102,51 +127,52 @@ public:
     }
 
 private:
-    /// Waits until no other thread is working on `name`: a library must not load one pipeline twice at once.
-    /// Returns the revision that is stored, if any.
-    [[nodiscard]] std::optional<std::uint64_t> claim(Digest name) {
+    struct Unstored {
+        PipelineState state;
+        std::uint64_t revision;
+    };
+
+    /// Unlocks meanwhile.
+    [[nodiscard]] Result<PipelineState> load(std::unique_lock<std::mutex>& lock, const Request& request, Digest name,
+                                             std::uint64_t revision) {
+        loading_.insert(name);
+        lock.unlock();
+        Result<PipelineState> state = request.load(*library_.Get(), entry_name(name, revision).c_str());
+        lock.lock();
+        loading_.erase(name);
+        load_ended_.notify_all();
+        return state;
+    }
+
+    /// With `storing_` held. A failure costs only a compile in the next launch.
+    void store_queued() {
         std::unique_lock lock(mutex_);
-        released_.wait(lock, [&] { return claimed_.insert(name).second; });
-        const auto found = revisions_.find(name);
-        return found == revisions_.end() ? std::nullopt : std::optional(found->second);
-    }
-
-    [[nodiscard]] Result<Obtained> load_or_compile(const Request& request, Digest name,
-                                                   std::optional<std::uint64_t> revision) {
-        if (revision) {
-            Result<PipelineState> state = request.load(*library_.Get(), entry_name(name, *revision).c_str());
-            if (state) {
-                return Obtained{*std::move(state), Hit::yes};
+        while (!unstored_.empty()) {
+            const auto [name, entry] = *unstored_.begin();
+            // Two threads may have compiled it.
+            if (const auto stored = revisions_.find(name);
+                stored == revisions_.end() || stored->second < entry.revision) {
+                lock.unlock();
+                const HRESULT code =
+                    library_->StorePipeline(entry_name(name, entry.revision).c_str(), entry.state.Get());
+                lock.lock();
+                if (SUCCEEDED(code)) {
+                    revisions_[name] = entry.revision;
+                }
             }
-            if (state.error().code == Errc::out_of_memory || state.error().code == Errc::device_lost) {
-                return state.error();
-            }
-        }
-        Result<PipelineState> state = request.create();
-        if (!state) {
-            return state.error();
-        }
-        store(name, revision ? *revision + 1 : 0, *state->Get());
-        return Obtained{*std::move(state), Hit::no};
-    }
-
-    /// A failure costs only a compile in the next launch.
-    void store(Digest name, std::uint64_t revision, ID3D12PipelineState& state) {
-        const std::lock_guard storing(storing_);
-        if (SUCCEEDED(library_->StorePipeline(entry_name(name, revision).c_str(), &state))) {
-            const std::lock_guard lock(mutex_);
-            revisions_[name] = revision;
+            unstored_.erase(name);
         }
     }
 
     ComPtr<BlobOwner> blob_; ///< Also held here, so that it outlasts the library's own destructor.
     ComPtr<ID3D12PipelineLibrary> library_;
 
-    /// Keeps the library from outgrowing the size that it has just reported. Loads never wait for it.
+    /// Keeps the library from outgrowing the size that it has just reported. Only an export waits for it.
     std::mutex storing_;
     std::mutex mutex_;
-    std::condition_variable released_;
-    std::set<Digest> claimed_;
+    std::condition_variable load_ended_;
+    std::set<Digest> loading_;
+    std::map<Digest, Unstored> unstored_;
     Revisions revisions_; ///< Changed under both mutexes, so either is enough to read it.
 };
 

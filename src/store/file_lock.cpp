@@ -28,7 +28,9 @@ Result<FileLock> FileLock::for_writing(Storage& storage, std::string_view target
 
 FileLock::~FileLock() {
     // Removed while it is still held: afterwards it could already be someone else's lock.
-    if (file_) {
+    if (file_ && !storage_.remove(path_) && !file_->bytes().empty()) {
+        // Windows may refuse while it is mapped. Only journals are, and their names are never used again.
+        file_.reset();
         (void)storage_.remove(path_);
     }
 }

@@ -160,19 +160,31 @@ TEST_F(LibraryCache, DifferentPipelinesLoadAtOnceButOneNeverTwiceAtOnce) {
     }
 }
 
-TEST_F(LibraryCache, AStoreCannotOutgrowASaveAndALoadNeedNotWaitForOne) {
+TEST_F(LibraryCache, NeitherALoadNorACompileWaitsForASaveOrOutgrowsIt) {
     const auto cache = open(saved({tinted_desc()}));
-    std::future<Hit> late;
+    const auto on_another_thread = [&](const PsoDesc& desc) {
+        return std::async(std::launch::async, [&] { return hit(*cache, desc); }).get();
+    };
     device.settings().on_measured = [&] {
-        EXPECT_EQ(std::async(std::launch::async, [&] { return hit(*cache, tinted_desc()); }).get(), Hit::yes);
-        late = std::async(std::launch::async, [&] { return hit(*cache, fill_desc()); });
-        // Only a broken cache lets it finish, so a slow machine cannot fail this.
-        EXPECT_EQ(late.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+        EXPECT_EQ(on_another_thread(tinted_desc()), Hit::yes);
+        EXPECT_EQ(on_another_thread(fill_desc()), Hit::no);
+        EXPECT_EQ(on_another_thread(fill_desc()), Hit::yes);
     };
     EXPECT_TRUE(succeeded(cache->serialize()));
-    EXPECT_EQ(late.get(), Hit::no);
 
     device.settings().on_measured = {};
+    EXPECT_EQ(hit(*open(must(cache->serialize())), fill_desc()), Hit::yes);
+}
+
+TEST_F(LibraryCache, ACompileDoesNotWaitForAnotherOfTheSamePipelineAndItIsStoredOnce) {
+    const auto cache = open();
+    bool overtaken = false;
+    device.settings().on_create = [&](const auto& /*described*/) {
+        if (!std::exchange(overtaken, true)) {
+            EXPECT_EQ(std::async(std::launch::async, [&] { return hit(*cache, fill_desc()); }).get(), Hit::no);
+        }
+    };
+    EXPECT_EQ(hit(*cache, fill_desc()), Hit::no);
     EXPECT_EQ(hit(*open(must(cache->serialize())), fill_desc()), Hit::yes);
 }
 

@@ -13,26 +13,23 @@ namespace {
 /// The most that one call reads or writes: the count is 32 bits, and network drives refuse far less than that.
 constexpr std::size_t largest_transfer = std::size_t{16} << 20;
 
-/// A removed file keeps its name until its last handle closes, and Win32 reports that as a lack of permission.
-/// Only the status that the failed call left behind tells them apart.
-bool delete_was_pending() {
-    constexpr ULONG status_delete_pending = 0xc0000056;
-    auto* const last_status = find_function<ULONG WINAPI()>(L"ntdll.dll", "RtlGetLastNtStatus");
-    return last_status != nullptr && last_status() == status_delete_pending;
-}
-
 /// Opens the file without standing in the way of anyone who reads, replaces or removes it.
 Result<UniqueHandle> open_file(std::string_view path, DWORD access, DWORD disposition, std::string_view action) {
     const Result<std::wstring> wide = long_path(path);
     if (!wide) {
         return wide.error();
     }
+    // A removed file keeps its name until its last handle closes, and Win32 reports that as a lack of permission. Only
+    // the status that the failed call left behind tells them apart, and looking the function up could overwrite it.
+    constexpr ULONG delete_pending = 0xc0000056;
+    auto* const last_status = find_function<ULONG WINAPI()>(L"ntdll.dll", "RtlGetLastNtStatus");
     HANDLE file = INVALID_HANDLE_VALUE;
     const DWORD code = retry_while_shared([&] {
         file = CreateFileW(wide->c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
                            disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
         const DWORD result = outcome(file != INVALID_HANDLE_VALUE);
-        return result == ERROR_ACCESS_DENIED && delete_was_pending() ? ERROR_SHARING_VIOLATION : result;
+        const bool pending = result == ERROR_ACCESS_DENIED && last_status != nullptr && last_status() == delete_pending;
+        return pending ? ERROR_SHARING_VIOLATION : result;
     });
     if (code != ERROR_SUCCESS) {
         return system_error(code, action, path);
