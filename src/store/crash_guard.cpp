@@ -123,6 +123,13 @@ bool CrashGuard::acquit(const Accused& accused) {
     return is_new;
 }
 
+void CrashGuard::acquit_at_save(const Accused& accused) {
+    if (record_.find(accused) != nullptr) {
+        const std::lock_guard lock(mutex_);
+        acquitted_.insert(accused.key());
+    }
+}
+
 void CrashGuard::open_blob(const BlobId& blob, FunctionRef<void()> call) {
     const Journal::Scope scope(
         journal_,
@@ -131,8 +138,11 @@ void CrashGuard::open_blob(const BlobId& blob, FunctionRef<void()> call) {
 }
 
 void CrashGuard::open_empty(FunctionRef<void()> call) {
-    const Journal::Scope scope(journal_, {.activity = Activity::open_empty});
+    const Journal::Scope scope(
+        journal_, {.activity = Activity::open_empty, .unproven = !empty_proven_.load(std::memory_order_relaxed)});
     call();
+    empty_proven_.store(true, std::memory_order_relaxed);
+    acquit_at_save(Accused(Accused::Kind::empty_cache));
 }
 
 void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
@@ -154,6 +164,8 @@ void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
     if (acquit(this_shard)) {
         acquit(any_shard);
     }
+    // Kills that are launches apart must not add up.
+    acquit_at_save(any_shard);
 }
 
 bool CrashGuard::create(Note note, FunctionRef<void()> call) {
@@ -178,6 +190,8 @@ void CrashGuard::blob_proven(ShardId shard) {
     if (const Mark* const mark = record_.find(this_shard); mark != nullptr && mark->strikes < this_shard.limit()) {
         acquit(this_shard);
     }
+    acquit_at_save(this_shard);
+    acquit_at_save(Accused(Accused::Kind::rebuilt_blobs));
     acquit(Accused(Accused::Kind::any_blob));
 }
 

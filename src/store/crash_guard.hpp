@@ -51,6 +51,8 @@ public:
 private:
     [[nodiscard]] bool bars(const Accused& accused) const { return record_.bars(accused, launched_); }
     bool acquit(const Accused& accused);
+    /// For what one success does not clear: it counts only if the launch lives to save.
+    void acquit_at_save(const Accused& accused);
     void recover(std::span<const FileInfo> files);
     void discard(const BlobId& blob);
     void discard_all(std::span<const FileInfo> files);
@@ -71,6 +73,7 @@ private:
     // Whether one of each has gone well. They only colour notes, and order nothing.
     std::atomic<bool> blob_proven_{false};
     std::atomic<bool> serialize_proven_{false};
+    std::atomic<bool> empty_proven_{false};
 
     mutable std::mutex mutex_;
     std::set<Digest> acquitted_;

@@ -9,6 +9,8 @@ namespace {
 using Kind = Accused::Kind;
 
 constexpr std::int64_t day_in_seconds = std::int64_t{24} * 60 * 60;
+/// Within this many seconds, a second opener of the folder is taken to belong to the same launch as the first.
+constexpr std::int64_t same_launch = 60;
 constexpr std::size_t encoded_mark_size = 25;
 constexpr std::size_t max_marks = 16'384;
 constexpr std::uint32_t max_strikes = 100;
@@ -48,8 +50,8 @@ std::uint32_t Accused::limit() const {
     switch (kind_) {
     case Kind::blob:
     case Kind::shipped_blobs:
-    case Kind::ignored_blob:
-    case Kind::empty_cache: return 1;
+    case Kind::ignored_blob: return 1;
+    case Kind::empty_cache:
     case Kind::item:
     case Kind::serialize:
     case Kind::rebuilt_blobs: return 2;
@@ -112,7 +114,9 @@ bool CrashRecord::bars(const Accused& accused, std::int64_t now) const {
 
 void CrashRecord::strike(const Accused& accused, std::uint32_t strikes, std::int64_t now) {
     Mark& mark = marks_[accused.key()];
-    mark = {.strikes = std::min(mark.strikes + strikes, max_strikes), .time = now};
+    // Each step past the limit makes the bar longer, so no death takes more than one.
+    const std::uint32_t most = std::max(accused.limit(), mark.strikes + 1);
+    mark = {.strikes = std::min({mark.strikes + strikes, most, max_strikes}), .time = now};
 }
 
 void CrashRecord::convict(const Accused& accused, std::int64_t now) {
@@ -167,12 +171,14 @@ bool CrashRecord::judge_death(std::span<const Note> notes, std::int64_t now, Ver
         strike(Accused(Kind::overlap), 1, now);
     }
     if (all([](const Note& note) { return note.activity == Activity::open_empty; })) {
-        convict(Accused(Kind::empty_cache), now);
+        // Once the driver has made one, a single death is likelier a kill.
+        const bool none_made = all([](const Note& note) { return note.unproven; });
+        strike(Accused(Kind::empty_cache), none_made ? 2 : 1, now);
     }
 
     verdict.blobs.insert(verdict.blobs.end(), blobs.begin(), blobs.end());
     if (blobs.empty() || explained) {
-        // Hits are too brief for kills to fall in them launch after launch.
+        // Kills on a warm loading screen look the same, but believing three in a row costs only a cold start.
         return all([](const Note& note) { return note.activity == Activity::create && note.listed; });
     }
     if (no_blob_proven) {
@@ -208,11 +214,13 @@ Verdict CrashRecord::judge(std::span<const std::vector<Note>> journals, std::int
         convict(Accused(Kind::shipped_blobs), now);
         acquit(streak.key());
     }
-    if (!died && !others_running) {
-        // Kills look the same, so these must not linger. A launch that got through has left a cache, and little to
-        // compile.
-        acquit(streak.key());
-        acquit(Accused(Kind::overlap).key());
+    // Kills look the same, so these must not linger. A launch that got through has left a cache, and little to compile.
+    for (const Accused& passing : {streak, Accused(Kind::overlap)}) {
+        const Mark* const mark = find(passing);
+        const bool just_judged = others_running && mark != nullptr && mark->time > now - same_launch;
+        if (!died && !just_judged) {
+            acquit(passing.key());
+        }
     }
     forget_old(now);
     return verdict;

@@ -74,7 +74,7 @@ public:
     [[nodiscard]] Bytes encode() const;
 
     /// Weighs the journals of the processes that have died since the last launch, oldest first.
-    /// With `others_running`, the lack of a death does not show that a launch got through: they have judged it.
+    /// With `others_running`, the lack of a death may only mean that one of them has just judged it.
     [[nodiscard]] Verdict judge(std::span<const std::vector<Note>> journals, std::int64_t now,
                                 bool others_running = false);
     /// Bars at once; for longer, if it has been barred before.

@@ -103,9 +103,27 @@ TEST_F(Deaths, InHitsAreAStreakTooWhichOtherDeathsDoNotBreakAndASecondBarsEveryB
     }
 }
 
-TEST_F(Deaths, InAnEmptyCacheAloneBarCachesEvenAfterOneWasMade) {
+TEST_F(Deaths, InAnEmptyCacheAfterOneWasMadeBarCachesTheSecondTime) {
+    die({{.activity = Activity::open_empty, .unproven = false}});
+    EXPECT_FALSE(record.bars(Accused(Accused::Kind::empty_cache), now));
     die({{.activity = Activity::open_empty, .unproven = false}});
     EXPECT_TRUE(record.bars(Accused(Accused::Kind::empty_cache), now));
+}
+
+TEST_F(Deaths, AreForgivenAfterAGoodLaunchEvenBesideAProcessThatNeverEnds) {
+    for (int kills = 0; kills < 5; ++kills) {
+        EXPECT_FALSE(die({{.activity = Activity::create, .blob = blob, .listed = true}}).discard_all_blobs);
+        now += 600;
+        (void)record.judge({}, now, true);
+    }
+}
+
+TEST_F(Deaths, InALoadLengthenTheShardsBarOneStepAtATime) {
+    const Accused shard(Accused::Kind::shard, blob.shard);
+    record.convict(shard, now - 2 * day);
+    die({{.activity = Activity::open_blob, .blob = blob}});
+    EXPECT_TRUE(record.bars(shard, now + 3 * day));
+    EXPECT_FALSE(record.bars(shard, now + 4 * day));
 }
 
 TEST_F(Deaths, AfterAnAcquittalDoNotUndoIt) {
@@ -207,12 +225,19 @@ TEST_F(Journals, ThatOneOpenerHasJudgedAreNotForgottenByASecond) {
 
 TEST_F(Journals, FromExportsOfOneShardAfterAnotherBarThemAll) {
     for (std::uint64_t deaths = 0; deaths < 4; ++deaths) {
-        play({item(64 * deaths)});
-        EXPECT_EQ(shards_written(), 1U);
+        launch();
         die({.activity = Activity::serialize, .blob = {.shard = static_cast<ShardId>(10 + deaths)}});
     }
     play({item(1)});
     EXPECT_EQ(shards_written(), 0U);
+}
+
+TEST_F(Journals, FromExportsWithAGoodSaveBetweenDoNotAddUp) {
+    for (std::uint64_t deaths = 0; deaths < 8; ++deaths) {
+        play({item(64 * deaths)});
+        EXPECT_EQ(shards_written(), 1U);
+        die({.activity = Activity::serialize, .blob = {.shard = static_cast<ShardId>(10 + deaths)}});
+    }
 }
 
 TEST_F(Journals, WhoseVerdictIsWrittenLateAreJudgedOnce) {
@@ -224,6 +249,25 @@ TEST_F(Journals, WhoseVerdictIsWrittenLateAreJudgedOnce) {
     must(store->save());
     play({item(0)});
     EXPECT_EQ(shards_written(), 1U);
+}
+
+TEST_F(Journals, FromStreaksWithAWarmLaunchBetweenCostOneColdStartEach) {
+    play({item(0)});
+    for (int streaks = 0; streaks < 3; ++streaks) {
+        for (int kills = 0; kills < 3; ++kills) {
+            die({.activity = Activity::create, .listed = true, .subject = item(1).content});
+            launch();
+        }
+        EXPECT_EQ(play({item(0)}).hits, 0U);
+        EXPECT_EQ(play({item(0)}).hits, 1U);
+    }
+}
+
+TEST_F(Journals, ThatCannotBeRemovedWhileMappedAreRemovedAfterwards) {
+    launch();
+    storage.inject({.call = StorageCall::remove, .code = Errc::denied, .path_contains = ".psojournal", .times = 1});
+    store.reset();
+    EXPECT_THAT(files_below(directory, ".psojournal"), IsEmpty());
 }
 
 TEST_F(Journals, StayAsEvidenceWhileTheVerdictCannotBeWritten) {
