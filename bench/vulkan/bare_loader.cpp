@@ -27,7 +27,7 @@ struct Module {
 struct Request {
     Request(const pso::vulkan::Context& context, const pso::PsoDesc& desc)
         : state(context, desc, desc.targets, pso::vulkan::whole),
-          blank_stages(desc.program, std::array<VkShaderModule, 2>{}) {}
+          blank_stages(desc, pso::vulkan::whole, std::array<VkShaderModule, 2>{}) {}
 
     pso::vulkan::GraphicsInfo state;
     pso::vulkan::StageInfos blank_stages;

@@ -214,7 +214,7 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
     if (const Result<> found = modules.find(info); !found) {
         return found.error();
     }
-    const StageInfos stages(desc.program, modules.handles());
+    const StageInfos stages(desc, parts, modules.handles());
     flags |= native_flags(desc.program.flags) | (info.quick ? VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT : 0);
 
     if (desc.program.kind == PipelineKind::compute) {
@@ -227,15 +227,8 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
     }
     GraphicsInfo graphics(*context_, desc, *targets, parts);
     graphics.info.flags = flags;
-    // A whole pipeline that never rasterises must not be given a fragment shader.
-    const bool no_fragments = parts == whole && desc.state.raster.discard;
-    std::array<VkPipelineShaderStageCreateInfo, max_stages> used{};
-    for (const VkPipelineShaderStageCreateInfo& stage : stages.infos()) {
-        if (!no_fragments || stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT) {
-            used[graphics.info.stageCount++] = stage;
-        }
-    }
-    graphics.info.pStages = graphics.info.stageCount != 0 ? used.data() : nullptr;
+    graphics.info.stageCount = count_of(stages.infos());
+    graphics.info.pStages = stages.infos().empty() ? nullptr : stages.infos().data();
     graphics.info.layout = *layout;
     graphics.info.renderPass = pass->handle;
     VkGraphicsPipelineLibraryCreateInfoEXT library{.sType =

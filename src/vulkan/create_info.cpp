@@ -32,9 +32,9 @@ VkPipelineColorBlendAttachmentState native_blend(const TargetBlend& target) {
 
 } // namespace
 
-StageInfos::StageInfos(const Program& program, std::span<const VkShaderModule> modules)
-    : count_(program.stages.size()) {
-    assert(count_ <= max_stages && count_ == modules.size());
+StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules) {
+    const Program& program = desc.program;
+    assert(modules.size() <= max_stages && modules.size() == program.stages.size());
     std::size_t constants = 0;
     for (const ShaderStage& stage : program.stages) {
         constants += stage.constants.size();
@@ -43,21 +43,27 @@ StageInfos::StageInfos(const Program& program, std::span<const VkShaderModule> m
     entries_.reserve(constants);
     data_.reserve(constants * 16);
 
-    for (std::size_t i = 0; i < count_; ++i) {
+    // A whole pipeline that never rasterises must not be given a fragment shader.
+    const bool no_fragments = parts == whole && desc.state.raster.discard;
+    for (std::size_t i = 0; i < modules.size(); ++i) {
         const ShaderStage& stage = program.stages[i];
-        infos_[i] = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                     .flags = static_cast<VkPipelineShaderStageCreateFlags>(stage.flags.bits()),
-                     .stage = native_stage(stage.stage),
-                     .module = modules[i],
-                     .pName = stage.entry.c_str()};
+        if (no_fragments && stage.stage == Stage::fragment) {
+            continue;
+        }
+        VkPipelineShaderStageCreateInfo& info = infos_[count_++];
+        info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .flags = static_cast<VkPipelineShaderStageCreateFlags>(stage.flags.bits()),
+                .stage = native_stage(stage.stage),
+                .module = modules[i],
+                .pName = stage.entry.c_str()};
         if (!stage.constants.empty()) {
             specialize(stage, specializations_[i]);
-            infos_[i].pSpecializationInfo = &specializations_[i];
+            info.pSpecializationInfo = &specializations_[i];
         }
         if (stage.subgroup_size != 0) {
             subgroup_sizes_[i] = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
                                   .requiredSubgroupSize = stage.subgroup_size};
-            prepend(infos_[i], subgroup_sizes_[i]);
+            prepend(info, subgroup_sizes_[i]);
         }
     }
 }

@@ -13,7 +13,7 @@ inline constexpr std::size_t max_stages = 5;
 class StageInfos {
 public:
     /// `modules` has one for each stage.
-    StageInfos(const Program& program, std::span<const VkShaderModule> modules);
+    StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules);
     StageInfos(const StageInfos&) = delete;
     StageInfos& operator=(const StageInfos&) = delete;
 
@@ -22,7 +22,7 @@ public:
 private:
     void specialize(const ShaderStage& stage, VkSpecializationInfo& info);
 
-    std::size_t count_;
+    std::size_t count_ = 0;
     std::array<VkPipelineShaderStageCreateInfo, max_stages> infos_{};
     std::array<VkSpecializationInfo, max_stages> specializations_{};
     std::array<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo, max_stages> subgroup_sizes_{};
