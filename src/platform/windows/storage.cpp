@@ -22,7 +22,7 @@ Result<UniqueHandle> open_file(std::string_view path, DWORD access, DWORD dispos
     // A removed file keeps its name until its last handle closes, and Win32 reports that as a lack of permission. Only
     // the status that the failed call left behind tells them apart, and looking the function up could overwrite it.
     constexpr ULONG delete_pending = 0xc0000056;
-    auto* const last_status = find_function<ULONG WINAPI()>(L"ntdll.dll", "RtlGetLastNtStatus");
+    static auto* const last_status = find_function<ULONG WINAPI()>(L"ntdll.dll", "RtlGetLastNtStatus");
     HANDLE file = INVALID_HANDLE_VALUE;
     const DWORD code = retry_while_shared([&] {
         file = CreateFileW(wide->c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
