@@ -59,6 +59,8 @@ public:
 
     /// Reads a whole list, or fails with `damaged`, `newer_format` or `too_large`.
     [[nodiscard]] static Result<List> parse(std::span<const std::byte> bytes);
+    /// For a cache directory's `recorded.psolist`, this includes the rows that a running or killed game has saved
+    /// beside it.
     [[nodiscard]] static Result<List> load(std::string_view path, Storage& storage = native_storage());
     /// The intact rows of a list that `parse` calls `damaged`.
     [[nodiscard]] static List salvage(std::span<const std::byte> bytes);

@@ -1,6 +1,7 @@
 // Lists to and from bytes.
 #include "base/replace_file.hpp"
 #include "base/text.hpp"
+#include "list/additions.hpp"
 #include "list/block.hpp"
 
 #include <algorithm>
@@ -157,13 +158,15 @@ Result<List> List::parse(std::span<const std::byte> bytes) {
 }
 
 Result<List> List::load(std::string_view path, Storage& storage) {
-    const Result<Bytes> bytes = storage.read(path, list::list_format.max_size);
+    const Result<List> added = list::load_additions(path, storage);
+    const Result<Bytes> bytes = added ? storage.read(path, list::list_format.max_size) : added.error();
     if (!bytes) {
-        return bytes.error();
+        // A first launch leaves only an addition if a neighbour has the list locked.
+        return bytes.error().code == Errc::not_found && added && added->size() > 0 ? added : bytes.error();
     }
     Result<List> loaded = parse(*bytes);
-    if (!loaded) {
-        return with_context(path, loaded.error());
+    if (const Result<> merged = loaded ? loaded->merge(*added) : loaded.error(); !merged) {
+        return with_context(path, merged.error());
     }
     return loaded;
 }

@@ -1,5 +1,6 @@
 #include "tool/list/rows.hpp"
 
+#include "list/additions.hpp"
 #include "list/list_data.hpp"
 
 #include <filesystem>
@@ -27,7 +28,14 @@ List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage da
 }
 
 List load_list(std::string_view path, const Log& log, Damage damage) {
-    return parse_list(path, unwrap(native_storage().read(path, list::list_format.max_size), path), log, damage);
+    const List added = unwrap(list::load_additions(path, native_storage()), path);
+    const Result<Bytes> bytes = native_storage().read(path, list::list_format.max_size);
+    if (!bytes && bytes.error().code == Errc::not_found && added.size() > 0) {
+        return added;
+    }
+    List list = parse_list(path, unwrap(bytes, path), log, damage);
+    unwrap(list.merge(added), path);
+    return list;
 }
 
 List load_merged(std::span<const std::string> paths, const Log& log, Damage damage) {
