@@ -63,7 +63,8 @@ public:
     /// Returns once every PSO has an outcome; priming is left to the engine. The batch moves to high priority, and
     /// where no worker would do the work at full speed, the caller does it.
     void wait() const;
-    /// Like `wait`, but the priority stays, and it is false if the time runs out first.
+    /// Like `wait`, but the priority stays, and it is false if the time runs out first. It has a worker do the work, so
+    /// that it can return in time. Only where there is no worker does the caller compile, and then only for this batch.
     [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const;
 
     void set_priority(Priority priority) const;

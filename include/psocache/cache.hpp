@@ -81,7 +81,7 @@ public:
     /// The handle of a key that has been declared; an empty one otherwise.
     [[nodiscard]] Handle find(const PsoKey& key) const;
 
-    /// The pipeline for a draw. This, and nothing else, records that the PSO is used.
+    /// The pipeline for a draw. This, and nothing else, records that the PSO is used. An empty handle gives `failed`.
     [[nodiscard]] Lookup get(Handle handle, OnMiss on_miss) {
         const Pipeline pipeline = use(handle);
         if (pipeline != Pipeline::none) [[likely]] {
@@ -96,20 +96,26 @@ public:
         return wanted ? wanted : get_fallback(wanted, fallback);
     }
 
-    /// The canonical description.
+    /// The canonical description. The handle must not be empty.
     [[nodiscard]] PsoDesc desc(Handle handle) const;
     /// The handle's present pipeline; null if it has none. Record `*pin`: it may be newer than what `get` just gave.
     [[nodiscard]] Pin pin(Handle handle);
+    /// Lets go of the handle's pipeline and its parts, as eviction would. The pipeline is destroyed once its frames
+    /// have completed and no pin or other PSO holds it. The handle stays valid, and its next draw or batch makes it
+    /// anew.
+    void release(Handle handle);
 
     // Precaching.
 
     /// Queues the rows of `list`, first needed first. The list may be dropped afterwards.
     Batch precache(const List& list, const BatchOptions& options = {});
-    /// Queues PSOs in the order given.
+    /// Queues PSOs in the order given. An empty handle counts as failed.
     Batch precache(std::span<const Handle> handles, Priority priority = Priority::normal);
-    /// Queues what earlier launches recorded in `Options::directory`.
+    /// Queues what earlier launches recorded in `Options::directory`. A row whose content three launches have found
+    /// gone is left out until its PSO is made again.
     Batch precache_recorded(const BatchOptions& options = {});
-    /// Queues one PSO without taking a lock, for render threads.
+    /// Queues one PSO without taking a lock, for render threads. It waits like a batch: in `Phase::gameplay` nothing is
+    /// compiled for it until the phase changes, `work` reaches it or a draw misses it.
     void request(Handle handle, Priority priority = Priority::normal);
 
     /// With `Options::fast_link`, compiles the shaders of these PSOs so that a later miss that differs only in vertex
@@ -125,7 +131,8 @@ public:
     /// at least once if there is one. Returns how many. One thread at a time.
     std::uint32_t prime(std::chrono::nanoseconds budget, const std::function<Primed(const Primer&)>& draw);
 
-    /// Does queued work on this thread until `budget` is spent, but at least one job. False once none is left.
+    /// Does queued work on this thread, in any phase, until `budget` is spent. It does at least one job, unless the
+    /// workers fill the cap for all that time. False once no work is left.
     bool work(std::chrono::nanoseconds budget);
 
     void set_phase(Phase phase);
@@ -136,7 +143,8 @@ public:
 
     /// Marks the start of present, for the frame times in `report`. Same thread as `end_frame`.
     void before_present();
-    /// Once a frame, after present, from one thread at a time. Replaced and evicted pipelines are destroyed here.
+    /// Call it once a frame, after present, from one thread at a time. It evicts and destroys a bounded number of
+    /// pipelines. Where that is too few to keep up with precaching, the workers do the rest.
     void end_frame(const FrameMarks& marks);
     /// PSOs drawn with from now on are recorded in `group` (none if empty) and with the engine's `usage` bits.
     void record_as(std::string_view group, std::uint64_t usage = 0);
@@ -148,7 +156,8 @@ public:
     /// Writes whatever has changed, now; call it when the game is suspended. Draws and compiles go on meanwhile.
     Result<> flush();
     /// Cancels queued work, wakes waiters, lets running compiles finish and saves. Pipelines stay usable.
-    /// False if compiles were still running after `timeout`; call it again. A lost device cancels the same way.
+    /// False if compiles or the save were still running after `timeout`; call it again. The call that starts the
+    /// save allows it 200 ms however short the timeout is. A lost device cancels the same way.
     bool shutdown(std::chrono::nanoseconds timeout = std::chrono::hours(24));
 
     // Reports.
@@ -166,16 +175,20 @@ private:
 
     Cache(std::unique_ptr<Backend> backend, Source& source, const Options& options);
 
-    /// Stamps the slot, with at most one write a frame. None on a miss, and at the first use, which has more to record.
+    /// Stamps the slot, with at most one write a frame. It gives none on a miss, and at the first use in a group, which
+    /// has more to record.
     [[nodiscard]] Pipeline use(Handle handle) const {
+        if (!handle) [[unlikely]] {
+            return Pipeline::none;
+        }
         detail::HotSlot& slot = *handle.slot();
-        const std::uint32_t stamp = stamp_.load(std::memory_order_relaxed);
+        const detail::Stamp stamp = stamp_.load(std::memory_order_relaxed);
         const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed);
-        if (last_used != stamp) [[unlikely]] {
-            if (last_used == 0) {
+        if (last_used != stamp.now) [[unlikely]] {
+            if (last_used < stamp.scope_start) {
                 return Pipeline::none;
             }
-            slot.last_used.store(stamp, std::memory_order_relaxed);
+            slot.last_used.store(stamp.now, std::memory_order_relaxed);
         }
         return slot.pipeline.load(std::memory_order_acquire);
     }
@@ -183,9 +196,8 @@ private:
     [[nodiscard]] Lookup get_slow(Handle handle, OnMiss on_miss);
     [[nodiscard]] Lookup get_fallback(Lookup wanted, Handle fallback);
 
-    /// What draws leave on slots; never 0. Only eviction needs it to follow the frames, so without a resident budget it
-    /// stays put, and drawing threads write nothing that they share. Only a statistic: it orders nothing.
-    std::atomic<std::uint32_t> stamp_{1};
+    /// It is only a statistic, and orders nothing.
+    std::atomic<detail::Stamp> stamp_{detail::Stamp{}};
     std::unique_ptr<runtime::Runtime> runtime_;
 };
 

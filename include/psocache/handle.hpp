@@ -10,11 +10,17 @@
 namespace pso {
 
 namespace detail {
+/// The time that a Cache's draws leave on slots.
+struct alignas(8) Stamp {
+    std::uint32_t now = 1;
+    std::uint32_t scope_start = 1; ///< The value of `now` when `record_as` last changed the group or the usage bits.
+};
+
 /// The part of a slot that a draw touches.
 struct HotSlot {
     /// Stored with release once the driver has made it, so that a thread which acquires it may bind it.
     std::atomic<Pipeline> pipeline{Pipeline::none};
-    /// The Cache's stamp at its last draw; 0 before the first. Only a statistic: it orders nothing.
+    /// `Stamp::now` at its last draw, or 0 before the first. It is only a statistic, and orders nothing.
     std::atomic<std::uint32_t> last_used{0};
 };
 } // namespace detail
@@ -46,7 +52,7 @@ enum class Status : std::uint8_t {
     waited,    ///< Made, or waited for, during this call.
     fallback,  ///< The pipeline is the fallback's.
     pending,   ///< No pipeline yet; ask again.
-    failed,    ///< No pipeline: refused, unsupported, gone or banned. `Cache::report` says why.
+    failed,    ///< No pipeline: refused, unsupported, gone, banned or, for now, out of memory. See the report.
     cancelled, ///< No pipeline: the device is lost or the Cache is shutting down.
 };
 

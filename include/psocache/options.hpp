@@ -81,7 +81,8 @@ struct Options {
     bool fast_link = false;
     /// Keys that differ only in state that this device can set dynamically share a pipeline. Draw through a Binder.
     bool fold = false;
-    /// Past this many native pipelines, those unused for longest are evicted; parts stay. 0: no limit.
+    /// Past this many native pipelines, those unused for longest are evicted, with the parts that only they used.
+    /// 0: no limit.
     std::uint32_t resident_budget = 0;
     /// How many frames past the last submitted one the engine may already be recording.
     std::uint32_t frames_ahead = 2;

@@ -8,17 +8,28 @@
 namespace pso::runtime {
 namespace {
 
+Cause cause_of_source(Errc code) {
+    switch (code) {
+    case Errc::not_yet: return Cause::not_yet;
+    case Errc::not_found: return Cause::gone;
+    case Errc::unsupported: return Cause::unsupported;
+    case Errc::out_of_memory:
+    case Errc::busy: return Cause::shortage;
+    default: return Cause::refused;
+    }
+}
+
 /// Checks the Source's answer about `id`, and moves it to `out`.
 template <class IdType>
-Result<> accept(std::string_view what, IdType id, Result<Asset> answer, Asset& out) {
+Expected<> accept(std::string_view what, IdType id, Result<Asset> answer, Asset& out) {
     if (!answer) {
-        // Other codes would be taken for the driver's.
-        const Errc code = answer.error().code;
-        const bool known = code == Errc::not_yet || code == Errc::not_found || code == Errc::unsupported;
-        return make_error(known ? code : Errc::failed, "{} {}: {}", what, to_string(id), answer.error().message);
+        const Error& error = answer.error();
+        return Obstacle{cause_of_source(error.code),
+                        make_error(error.code, "{} {}: {}", what, to_string(id), error.message)};
     }
     if (!answer->content && answer->native != NativeObject::none) {
-        return make_error(Errc::invalid, "{} {}: a native object needs a content hash", what, to_string(id));
+        return Obstacle{Cause::refused,
+                        make_error(Errc::invalid, "{} {}: a native object needs a content hash", what, to_string(id))};
     }
     out = *std::move(answer);
     out.content = out.content ? out.content : ContentHash::of(out.bytes);
@@ -68,7 +79,7 @@ struct Assets::Object {
     AssetKind kind;
     NativeObject native;
     std::shared_ptr<const void> owner;
-    std::atomic<bool> kept{false}; ///< Only saves taking the lock to keep it again: it orders nothing.
+    std::atomic<bool> kept{false}; ///< It only saves taking a lock to keep it again, and orders nothing.
 };
 
 Assets::Assets(Backend& backend, Source& source, const key::Interner& interner)
@@ -77,8 +88,8 @@ Assets::Assets(Backend& backend, Source& source, const key::Interner& interner)
       interner_(&interner),
       render_passes_(backend.device().capabilities.render_passes) {}
 
-Result<> Assets::fetch_bindings(const PsoDesc& desc, Content& content) {
-    Result<> result;
+Expected<> Assets::fetch_bindings(const PsoDesc& desc, Content& content) {
+    Expected<> result;
     if (desc.layout) {
         result = accept("layout", desc.layout, source_->layout(desc.layout), content.layout.emplace());
     }
@@ -88,77 +99,74 @@ Result<> Assets::fetch_bindings(const PsoDesc& desc, Content& content) {
     return result;
 }
 
-Result<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
+Expected<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
     if (desc.program.kind == PipelineKind::ray_tracing) {
-        return Error{Errc::unsupported, "program.kind: ray tracing pipelines are not supported"};
+        return Obstacle{Cause::unsupported,
+                        {Errc::unsupported, "program.kind: ray tracing pipelines are not supported"}};
     }
     assert(desc.program.stages.size() <= max_stages);
     for (const ShaderStage& stage : desc.program.stages) {
         Asset& shader = content.shaders[content.shader_count++];
-        if (Result<> result = accept("shader", stage.shader, source_->shader(stage), shader); !result) {
+        if (Expected<> result = accept("shader", stage.shader, source_->shader(stage), shader); !result) {
             return result;
         }
     }
     return {};
 }
 
-Result<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Caller caller) {
+Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Errand& errand) {
     Inputs inputs;
     inputs.shader_count = content.shader_count;
-    Result<> result;
+    Expected<> result;
     for (std::size_t i = 0; result && i < content.shader_count; ++i) {
-        result = prepare_one(AssetKind::shader, desc.program.stages[i].shader, content.shaders[i], caller,
+        result = prepare_one(AssetKind::shader, desc.program.stages[i].shader, content.shaders[i], errand,
                              inputs.shaders[i], inputs.shader_owners[i]);
     }
     if (result && content.layout) {
-        result = prepare_one(AssetKind::layout, {}, *content.layout, caller, inputs.layout, inputs.layout_owner);
+        result = prepare_one(AssetKind::layout, {}, *content.layout, errand, inputs.layout, inputs.layout_owner);
     }
     if (result && content.pass) {
-        result = prepare_one(AssetKind::pass, {}, *content.pass, caller, inputs.pass, inputs.pass_owner);
+        result = prepare_one(AssetKind::pass, {}, *content.pass, errand, inputs.pass, inputs.pass_owner);
     }
     if (!result) {
-        return result.error();
+        return result.obstacle();
     }
     return inputs;
 }
 
-Result<> Assets::prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Caller caller, Input& input,
-                             std::shared_ptr<const void>& owner) {
+Expected<> Assets::prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Errand& errand, Input& input,
+                               std::shared_ptr<const void>& owner) {
     input = {.bytes = asset.bytes, .native = asset.native};
     if (asset.native != NativeObject::none) {
         owner = asset.owner;
         return {};
     }
-    Result<ObjectPtr> object = objects_.get({kind, asset.content}, caller, [&]() -> Result<ObjectPtr> {
+    Expected<ObjectPtr> object = objects_.get({kind, asset.content}, errand, [&]() -> Expected<ObjectPtr> {
         const Result<NativeObject> made = backend_->prepare(kind, asset.bytes);
         if (!made) {
-            return shader ? with_context("shader " + to_string(shader), made.error()) : made.error();
+            return from_backend(shader ? with_context("shader " + to_string(shader), made.error()) : made.error());
         }
         return *made != NativeObject::none ? std::make_shared<Object>(*backend_, kind, asset, *made) : nullptr;
     });
     if (!object) {
-        return object.error();
+        return object.obstacle();
     }
     if (*object != nullptr) {
         input.native = (*object)->native;
-        keep(shader, *object);
-        owner = *std::move(object);
+        if (!(*object)->kept.load(std::memory_order_relaxed)) {
+            kind == AssetKind::shader ? keep(shader, *object) : keep_binding(*object);
+        }
+        owner = std::move(*object);
     }
     return {};
 }
 
 void Assets::keep(ShaderId shader, const ObjectPtr& object) {
-    if (object->kept.load(std::memory_order_relaxed)) {
-        return;
-    }
     ObjectPtr replaced;
-    const std::lock_guard lock(mutex_);
-    if (object->kind != AssetKind::shader) {
-        if (!programs_.empty() && !object->kept.exchange(true, std::memory_order_relaxed)) {
-            bindings_.push_back(object);
-        }
-    } else if (const auto expected = shaders_.find(shader); expected != shaders_.end()) {
-        // One module for each id, so that a Source that specialises its bytecode does not pile them up.
+    auto& shaders = shaders_.piece_of(shader);
+    const std::lock_guard lock(shaders.mutex);
+    if (const auto expected = shaders.entries.find(shader); expected != shaders.entries.end()) {
+        // Each id keeps one module, so that a Source that specialises its bytecode does not pile them up.
         replaced = std::exchange(expected->second.module, object);
         if (replaced != nullptr) {
             replaced->kept.store(false, std::memory_order_relaxed);
@@ -167,37 +175,55 @@ void Assets::keep(ShaderId shader, const ObjectPtr& object) {
     }
 }
 
+void Assets::keep_binding(const ObjectPtr& object) {
+    const std::lock_guard lock(bindings_mutex_);
+    if (expected_.load() > 0 && !object->kept.exchange(true, std::memory_order_relaxed)) {
+        bindings_.push_back(object);
+    }
+}
+
 void Assets::expect(ProgramKey program) {
-    const std::lock_guard lock(mutex_);
-    ExpectedProgram& expected = programs_[program];
-    if (expected.count++ > 0 || interner_->kind(program) == PipelineKind::ray_tracing) {
+    auto& programs = programs_.piece_of(program);
+    const std::lock_guard lock(programs.mutex);
+    ExpectedProgram& expected = programs.entries[program];
+    if (expected.count++ > 0) {
+        return;
+    }
+    ++expected_;
+    if (interner_->kind(program) == PipelineKind::ray_tracing) {
         return;
     }
     for (const ShaderStage& stage : interner_->program(program).stages) {
         expected.shaders[expected.shader_count++] = stage.shader;
-        ++shaders_[stage.shader].programs;
+        auto& shaders = shaders_.piece_of(stage.shader);
+        const std::lock_guard shaders_lock(shaders.mutex);
+        ++shaders.entries[stage.shader].programs;
     }
 }
 
 void Assets::stop_expecting(ProgramKey program) {
-    // Released after the lock.
+    // These are let go after the locks, because that may run the engine's deleters.
     std::array<ObjectPtr, max_stages> modules;
     std::vector<ObjectPtr> bindings;
 
-    const std::lock_guard lock(mutex_);
-    const auto expected = programs_.find(program);
+    auto& programs = programs_.piece_of(program);
+    const std::lock_guard lock(programs.mutex);
+    const auto expected = programs.entries.find(program);
     if (--expected->second.count > 0) {
         return;
     }
     for (std::uint32_t i = 0; i < expected->second.shader_count; ++i) {
-        const auto shader = shaders_.find(expected->second.shaders[i]);
+        auto& shaders = shaders_.piece_of(expected->second.shaders[i]);
+        const std::lock_guard shaders_lock(shaders.mutex);
+        const auto shader = shaders.entries.find(expected->second.shaders[i]);
         if (--shader->second.programs == 0) {
             modules[i] = std::move(shader->second.module);
-            shaders_.erase(shader);
+            shaders.entries.erase(shader);
         }
     }
-    programs_.erase(expected);
-    if (programs_.empty()) {
+    programs.entries.erase(expected);
+    if (--expected_ == 0) {
+        const std::lock_guard bindings_lock(bindings_mutex_);
         bindings.swap(bindings_);
     }
     for (const std::span<ObjectPtr> released : {std::span<ObjectPtr>(modules), std::span(bindings)}) {

@@ -8,12 +8,12 @@
 #include <psocache/backend.hpp>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace pso::runtime {
@@ -50,11 +50,11 @@ public:
     Assets(Backend& backend, Source& source, const key::Interner& interner);
 
     /// The layout and the pass alone.
-    [[nodiscard]] Result<> fetch_bindings(const PsoDesc& desc, Content& content);
-    [[nodiscard]] Result<> fetch_shaders(const PsoDesc& desc, Content& content);
+    [[nodiscard]] Expected<> fetch_bindings(const PsoDesc& desc, Content& content);
+    [[nodiscard]] Expected<> fetch_shaders(const PsoDesc& desc, Content& content);
 
     /// `content` must outlive the result.
-    [[nodiscard]] Result<Inputs> prepare(const PsoDesc& desc, const Content& content, Caller caller);
+    [[nodiscard]] Expected<Inputs> prepare(const PsoDesc& desc, const Content& content, Errand& errand);
 
     /// While a program is expected, the modules of its shaders stay once they are made. So do layouts and passes,
     /// while any program is.
@@ -84,9 +84,10 @@ private:
         ObjectPtr module;
     };
 
-    [[nodiscard]] Result<> prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Caller caller, Input& input,
-                                       std::shared_ptr<const void>& owner);
+    [[nodiscard]] Expected<> prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Errand& errand,
+                                         Input& input, std::shared_ptr<const void>& owner);
     void keep(ShaderId shader, const ObjectPtr& object);
+    void keep_binding(const ObjectPtr& object);
 
     Backend* backend_;
     Source* source_;
@@ -94,9 +95,12 @@ private:
     bool render_passes_;
     SharedMap<ObjectKey, Object, ObjectKeyHash> objects_;
 
-    std::mutex mutex_;
-    std::unordered_map<ProgramKey, ExpectedProgram> programs_;
-    std::unordered_map<ShaderId, ExpectedShader, IdHash> shaders_;
+    // A piece of `programs_` is locked before one of `shaders_`.
+    Partitioned<ProgramKey, ExpectedProgram, std::hash<ProgramKey>> programs_;
+    Partitioned<ShaderId, ExpectedShader, IdHash> shaders_;
+    /// How many programs are expected. Whoever takes it to 0 empties `bindings_` afterwards, under its mutex.
+    std::atomic<std::uint32_t> expected_{0};
+    std::mutex bindings_mutex_;
     std::vector<ObjectPtr> bindings_;
 };
 

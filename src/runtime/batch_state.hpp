@@ -4,89 +4,117 @@
 #include "base/lifeline.hpp"
 #include "runtime/slot.hpp"
 #include "runtime/telemetry.hpp"
-#include "store/store.hpp"
+#include "schedule/lanes.hpp"
 
 #include <psocache/batch.hpp>
 
 #include <array>
 #include <atomic>
+#include <deque>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace pso::runtime {
 
 class Runtime;
 
-/// What a batch wants of a slot.
-enum class Want : std::uint8_t { pipeline, replacement, warm, parts };
-
-/// The members of `Progress`.
-enum class Verdict : std::uint8_t { ready, failed, skipped, not_yet, cancelled };
-
-/// One PSO of one batch. It is in its slot's list until it is finished. Guarded by the runtime's mutex.
-struct Member {
+/// One PSO of one batch, and the job that asks for it. It is in its slot's list until it is finished, and the slot's
+/// lock guards it.
+struct Member : schedule::Job {
     enum class Stage : std::uint8_t { unattached, waiting, priming, finished };
 
-    Slot* slot = nullptr;
+    Member(Slot& of_slot, Want wanted) : Job{of_slot.family}, slot(&of_slot), want(wanted) {}
+
+    std::uint32_t cost = 1;
+    Slot* slot;
     BatchState* batch = nullptr;
     Member* next = nullptr;
-    InterfaceHash interface_hash = InterfaceHash::unknown; ///< What its row was recorded with.
-    std::uint32_t cost = 1;
-    Want want = Want::pipeline;
+    InterfaceHash interface_hash = InterfaceHash::unknown; ///< Its row was recorded with this.
+    Want want;
     Stage stage = Stage::unattached;
-    store::ShardId shard{};
-    bool expected : 1 = false; ///< It owes `Assets::stop_expecting`.
-    bool outdated : 1 = false; ///< Its interface hash has been found not to match.
-    bool resumed : 1 = false;  ///< It finishes what an earlier batch began, whose PSO it remains.
+    bool queued = false;   ///< The pool has its job.
+    bool expected = false; ///< It owes `Assets::stop_expecting`.
+    bool resumed = false;  ///< It finishes what an earlier batch began, whose PSO it remains.
+    bool recorded = false; ///< Its row is from the directory's own list.
 };
 
-class BatchState {
+/// A job that reads a program's part of the disk cache before the members need it. It has no family.
+struct ReadAhead : schedule::Job {
+    Digest program{};
+};
+
+/// When some work on a slot went on.
+struct Span {
+    Nanoseconds start{};
+    Nanoseconds end{};
+};
+
+/// A batch's members and its counts. Any thread may call any function, except where a comment says otherwise.
+class BatchState : public schedule::Queue, public std::enable_shared_from_this<BatchState> {
 public:
+    /// What one member's step has brought about.
+    struct Milestones {
+        bool settled = false; ///< Every member now has an outcome.
+        bool done = false;    ///< Every member is now finished.
+    };
+
+    BatchState(std::shared_ptr<Lifeline<Runtime>> owner, std::uint32_t number, bool for_reload)
+        : runtime(std::move(owner)), serial(number), reloads(for_reload) {}
+
+    // These two are for the thread that makes the batch, before any member is attached.
+    /// Counts a row that never became a member.
+    void add_settled(Outcome outcome);
     /// Priming takes `priming_weight` for each unit of compiling.
-    BatchState(std::shared_ptr<Lifeline<Runtime>> owner, std::vector<Member> batch_members, double priming_weight);
+    void set_members(std::vector<Member> batch_members, double priming_weight);
 
-    /// Counts rows that never became members. Only before the batch is shared.
-    void add_settled(Verdict verdict);
+    [[nodiscard]] Milestones settle(std::uint32_t cost, Outcome outcome, bool took_work, bool finished);
+    /// Counts a settled member that has been primed.
+    [[nodiscard]] Milestones finish(std::uint32_t cost);
+    void worked(Span span);
+    /// Counts a member whose content is gone. Call it before settling that member.
+    void count_gone(const std::string& message);
 
-    // With the runtime's mutex held.
-    void settle(const Member& member, Verdict verdict, bool finished);
-    /// A settled member has been primed.
-    void finish(const Member& member);
-    /// Work on the batch went on from `start` until `now`.
-    void worked(Nanoseconds start, Nanoseconds now);
-
-    // From any thread.
-    [[nodiscard]] bool settled() const { return unsettled_.load(std::memory_order_acquire) == 0; }
-    [[nodiscard]] bool done() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+    [[nodiscard]] bool settled() const { return (left_.load(std::memory_order_acquire) & unsettled_mask) == 0; }
+    [[nodiscard]] bool done() const { return left_.load(std::memory_order_acquire) == 0; }
     [[nodiscard]] Progress progress() const;
+    /// One line about the members whose content is gone, or none. Call it once the batch is settled.
+    [[nodiscard]] std::string sum_up_gone() const;
 
     const std::shared_ptr<Lifeline<Runtime>> runtime;
+    const std::uint32_t serial;
+    const bool reloads; ///< Its priority cannot be changed.
 
-    // Guarded by the runtime's mutex.
+    // Only the thread that makes the batch changes these, apart from what is inside a member.
     std::vector<Member> members;
-    schedule::Lane lane = schedule::Lane::normal;
-    std::uint32_t serial = 0;
-    /// Members with `Want::warm` that are not settled. A shard is unloaded after its last.
-    std::array<std::uint32_t, store::shard_count> left_in_shard{};
+    std::deque<ReadAhead> read_aheads;
+    std::uint32_t forgotten = 0; ///< How many rows were left out because they have been gone for some launches.
 
 private:
-    static constexpr std::size_t verdict_count = 5;
+    static constexpr std::size_t outcome_count = 5;
+    static constexpr std::uint64_t one_unfinished = std::uint64_t{1} << 32;
+    static constexpr std::uint64_t unsettled_mask = one_unfinished - 1;
 
-    std::uint32_t total_;
-    double priming_weight_;
+    [[nodiscard]] Milestones count_down(std::uint64_t step);
+
+    std::uint32_t total_ = 0;
+    double priming_weight_ = 0;
     std::uint64_t total_cost_ = 0;
-    Nanoseconds started_ = Nanoseconds::max();
 
-    // Whoever acquires a zero here also sees every count, and every pipeline of the batch.
-    std::atomic<std::uint32_t> unsettled_;
-    std::atomic<std::uint32_t> unfinished_;
+    /// Counts the unfinished members in its high half, and the unsettled ones in its low half. Whoever acquires a zero
+    /// here also sees every count, and every pipeline of the batch.
+    std::atomic<std::uint64_t> left_{0};
 
-    std::array<Counter, verdict_count> verdicts_;
+    std::array<Counter, outcome_count> outcomes_;
     Counter settled_cost_;
     Counter finished_cost_;
-    /// The part of `settled_cost_` that took no work, and so says nothing about the speed.
+    /// This part of `settled_cost_` took no work, and so says nothing about the speed.
     Counter free_cost_;
-    std::atomic<Nanoseconds::rep> elapsed_{0}; ///< Only a statistic: it orders nothing.
+    // These are statistics, and order nothing.
+    std::atomic<Nanoseconds> started_{Nanoseconds::max()};
+    std::atomic<Nanoseconds> elapsed_{Nanoseconds{}};
+    std::atomic<std::uint32_t> gone_{0};
+    std::string first_gone_; ///< Whoever counts the first writes it, and `left_` publishes it.
 };
 
 } // namespace pso::runtime

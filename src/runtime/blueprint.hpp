@@ -17,7 +17,7 @@ struct Blueprint {
     bool shared = false; ///< Other slots may have the same.
     std::string_view label;
     Caller caller;
-    /// How many reloads there had been before any content was fetched for it.
+    /// What `Reloads::count` answered before any content was fetched for it.
     std::uint32_t reloads = 0;
 };
 

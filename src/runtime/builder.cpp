@@ -3,69 +3,124 @@
 namespace pso::runtime {
 namespace {
 
-/// A link is made of kept parts, whatever the Source has now, so the count of reloads stands in for their content.
-Digest name_of_link(const Blueprint& blueprint, const Content& content) {
-    return content.name({.high = blueprint.digest.high + blueprint.reloads, .low = blueprint.digest.low});
+/// A quick compile has entries of its own in the disk cache and the journal.
+Digest quick_digest(Digest pso) {
+    return {.high = ~pso.high, .low = pso.low};
+}
+
+/// Links and quick compiles are only shortcuts. If the driver will not take one, the whole pipeline is compiled.
+bool leaves_the_whole(const Obstacle& obstacle) {
+    return obstacle.cause == Cause::unsupported || obstacle.cause == Cause::refused || obstacle.cause == Cause::banned;
+}
+
+Expected<Product> as_product(Expected<NativePtr> made) {
+    if (!made) {
+        return made.obstacle();
+    }
+    KitPtr parts = (*made)->parts;
+    return Product{std::move(*made), std::move(parts)};
 }
 
 } // namespace
 
-Builder::Builder(Backend& backend, key::Interner& interner, const Driver::Context& context)
+Builder::Builder(Backend& backend, key::Interner& interner, const Creator::Context& context)
     : backend_(&backend),
       interner_(&interner),
-      store_(&context.store),
-      timings_(&context.timings),
+      context_(context),
       linking_(context.options.fast_link && backend.device().capabilities.fast_link),
       may_compile_quickly_(context.options.fast_link && !linking_ && backend.device().capabilities.quick_compile &&
                            context.store.measurements().quick_compile_is_faster != Finding::no),
-      driver_(context),
-      linker_(backend, driver_) {}
+      creator_(context),
+      linker_(backend, creator_, reloads_) {}
 
-Result<Blueprint> Builder::blueprint(const Slot& slot, std::string_view label, Caller caller) const {
+Blueprint Builder::blueprint(const Slot& slot) const {
     Blueprint blueprint{.key = slot.sharing != nullptr ? slot.sharing->native_key : slot.key,
                         .shared = slot.sharing != nullptr,
-                        .label = label,
-                        .caller = caller,
-                        .reloads = linker_.reloads()};
-    if (blueprint.shared) {
-        interner_->read(slot.key, blueprint.desc);
-        if (const Result<DynamicSet> vetted = backend_->foldable(blueprint.desc); !vetted) {
-            return vetted.error();
-        }
-    }
+                        .reloads = reloads_.count()};
     interner_->read(blueprint.key, blueprint.desc);
     blueprint.digest = interner_->digest(blueprint.key);
     return blueprint;
 }
 
-Result<NativePtr> Builder::link_if_ready(const Blueprint& blueprint, const Content& bindings) {
-    if (!linker_.ready(blueprint, bindings)) {
-        return NativePtr();
+Expected<Product> Builder::build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet) {
+    Blueprint planned = blueprint(slot);
+    planned.label = label;
+    planned.caller = caller;
+    if (planned.shared) {
+        if (const Result<DynamicSet> vetted = backend_->foldable(interner_->desc(slot.key)); !vetted) {
+            return from_backend(vetted.error());
+        }
     }
-    Result<NativePtr> linked = share(blueprint, name_of_link(blueprint, bindings), Grade::provisional,
-                                     [&] { return linker_.link(blueprint, bindings); });
-    const bool try_another_way =
-        !linked && (linked.error().code == Errc::busy || linked.error().code == Errc::unsupported);
-    return try_another_way ? NativePtr() : linked;
+    Expected<Product> made = make(slot, planned, goal, vet);
+    if (made && planned.shared && made->pipeline != nullptr && goal != Goal::warm) {
+        latest_.put(latest_key(planned, made->pipeline->grade), made->pipeline);
+    }
+    // The store has heard of what was created, which in these cases was not the slot's own PSO.
+    if (made && (planned.shared || made->pipeline == nullptr || made->pipeline->grade != Grade::optimized) &&
+        context_.store.note_present(interner_->digest(slot.key))) {
+        context_.saver.changed();
+    }
+    return made;
 }
 
-Result<NativePtr> Builder::build(Goal goal, const Blueprint& blueprint, const Content& content) {
-    if (goal == Goal::parts) {
-        const Result<> compiled = linker_.compile_shaders(blueprint, content);
-        return compiled ? Result(NativePtr()) : compiled.error();
+Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
+    const bool hurried = blueprint.caller.for_draw && goal == Goal::drawable;
+    const bool impatient = blueprint.caller.errand->impatient();
+    for (const Grade grade : {Grade::optimized, Grade::provisional}) {
+        if (NativePtr adopted = hurried && blueprint.shared ? latest_.find(latest_key(blueprint, grade)) : nullptr) {
+            return as_product(std::move(adopted));
+        }
     }
+    if (impatient && !links(slot)) {
+        return Obstacle{Cause::withdrawn};
+    }
+
+    Content content;
+    if (const Expected<> fetched = context_.assets.fetch_bindings(blueprint.desc, content); !fetched) {
+        return fetched.obstacle();
+    }
+    if (const KitPtr shaders = hurried && links(slot) ? linker_.find_shaders(blueprint, content) : nullptr) {
+        if (Expected<NativePtr> linked = link(blueprint, content, *shaders);
+            linked || !leaves_the_whole(linked.obstacle())) {
+            return as_product(std::move(linked));
+        }
+    }
+    if (impatient) {
+        return Obstacle{Cause::withdrawn};
+    }
+
+    if (const Expected<> fetched = context_.assets.fetch_shaders(blueprint.desc, content); !fetched) {
+        return fetched.obstacle();
+    }
+    if (!vet(content.interface_hash())) {
+        return Obstacle{Cause::outdated,
+                        {Errc::invalid, "its row was recorded when its shaders had other inputs or bindings"}};
+    }
+    if (goal != Goal::parts) {
+        return as_product(make_pipeline(goal, blueprint, content));
+    }
+    Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, content);
+    return shaders ? Expected(Product{.parts = std::move(*shaders)}) : shaders.obstacle();
+}
+
+Builder::NativeKey Builder::latest_key(const Blueprint& blueprint, Grade grade) const {
+    const std::uint32_t generation = reloads_.generation(blueprint.desc.program, blueprint.reloads);
+    return {blueprint.key, {.high = blueprint.digest.high + generation, .low = blueprint.digest.low}, grade};
+}
+
+Expected<NativePtr> Builder::make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content) {
     const Order whole{.call = Call::whole,
                       .desc = blueprint.desc,
                       .content = content,
-                      .item = {.shard = store::shard_of(interner_->digest(blueprint.key.program)),
+                      .item = {.program = interner_->digest(blueprint.key.program),
                                .pso = blueprint.digest,
                                .content = content.name(blueprint.digest)},
                       .digest = blueprint.digest,
                       .label = blueprint.label,
                       .caller = blueprint.caller};
     if (goal == Goal::drawable) {
-        Result<NativePtr> provisional = build_provisional(blueprint, whole);
-        if (provisional ? *provisional != nullptr : provisional.error().code != Errc::unsupported) {
+        Expected<NativePtr> provisional = make_provisional(blueprint, whole);
+        if (provisional ? *provisional != nullptr : !leaves_the_whole(provisional.obstacle())) {
             return provisional;
         }
     }
@@ -73,38 +128,61 @@ Result<NativePtr> Builder::build(Goal goal, const Blueprint& blueprint, const Co
 }
 
 /// Null where the optimised pipeline is as quick to get.
-Result<NativePtr> Builder::build_provisional(const Blueprint& blueprint, const Order& whole) {
-    const bool link = linking_ && blueprint.desc.program.kind != PipelineKind::compute;
-    if (!(link || compiles_quickly()) ||
+Expected<NativePtr> Builder::make_provisional(const Blueprint& blueprint, const Order& whole) {
+    const bool linked = linking_ && blueprint.desc.program.kind != PipelineKind::compute;
+    if (!(linked || compiles_quickly()) ||
         (blueprint.shared && shared_.find({blueprint.key, whole.item.content, Grade::optimized}) != nullptr) ||
-        store_->look_up(whole.item, blueprint.caller.mode()) == store::Listed::yes) {
+        context_.store.look_up(whole.item, *blueprint.caller.errand) == store::Listed::yes) {
         return NativePtr();
     }
-    if (link) {
-        return share(blueprint, name_of_link(blueprint, whole.content), Grade::provisional,
-                     [&] { return linker_.link(blueprint, whole.content); });
+    if (linked) {
+        const Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, whole.content);
+        return shaders ? link(blueprint, whole.content, **shaders) : shaders.obstacle();
     }
     return share(blueprint, whole.item.content, Grade::provisional, [&] {
-        // Its entries in the shard and the journal are its own.
         Order quick = whole;
         quick.call = Call::quick;
-        quick.item.pso.high = ~quick.item.pso.high;
+        quick.item.pso = quick_digest(whole.item.pso);
         quick.item.content = whole.content.name(quick.item.pso);
         return compile(quick);
     });
 }
 
-Result<NativePtr> Builder::compile(const Order& order) {
-    return driver_.create(order, [&](const CreateInfo& info) { return backend_->create(info); });
+Expected<NativePtr> Builder::link(const Blueprint& blueprint, const Content& content, const Kit& shaders) {
+    // A link is made of existing parts, whatever the Source has now, so their generation stands in for their content.
+    const Content bindings{.layout = content.layout, .pass = content.pass};
+    const Digest name = bindings.name(latest_key(blueprint, Grade::provisional).content);
+    return share(blueprint, name, Grade::provisional, [&] { return linker_.link(blueprint, content, shaders); });
 }
 
-Result<NativePtr> Builder::share(const Blueprint& blueprint, Digest content, Grade grade,
-                                 FunctionRef<Result<NativePtr>()> make) {
-    return blueprint.shared ? shared_.get({blueprint.key, content, grade}, blueprint.caller, make) : make();
+Expected<NativePtr> Builder::compile(const Order& order) {
+    return creator_.create(order, [&](const CreateInfo& info) { return backend_->create(info); });
+}
+
+Expected<NativePtr> Builder::share(const Blueprint& blueprint, Digest content, Grade grade,
+                                   FunctionRef<Expected<NativePtr>()> make_own) {
+    return blueprint.shared ? shared_.get({blueprint.key, content, grade}, *blueprint.caller.errand, make_own)
+                            : make_own();
 }
 
 bool Builder::compiles_quickly() const {
-    return may_compile_quickly_ && timings_->quick_compile_is_faster() != Finding::no;
+    return may_compile_quickly_ && context_.timings.quick_compile_is_faster() != Finding::no;
+}
+
+void Builder::note_gone(const Slot& slot) {
+    const Blueprint gone = blueprint(slot);
+    std::vector<Digest> digests{interner_->digest(slot.key), gone.digest};
+    if (links(slot)) {
+        const std::array<Digest, 2> parts = linker_.shader_digests(gone);
+        digests.insert(digests.end(), parts.begin(), parts.end());
+    } else if (may_compile_quickly_) {
+        digests.push_back(quick_digest(gone.digest));
+    }
+    for (const Digest digest : digests) {
+        if (context_.store.note_gone(digest)) {
+            context_.saver.changed();
+        }
+    }
 }
 
 } // namespace pso::runtime

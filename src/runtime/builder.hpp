@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/blueprint.hpp"
-#include "runtime/driver.hpp"
+#include "runtime/creator.hpp"
 #include "runtime/linker.hpp"
 #include "runtime/slot.hpp"
 
@@ -9,35 +9,27 @@
 
 namespace pso::runtime {
 
-/// What an attempt on a slot is for.
-enum class Goal : std::uint8_t {
-    none,
-    drawable,  ///< Any pipeline, by the quickest way.
-    optimized, ///< One that replaces the present one.
-    warm,      ///< An entry in the disk cache; the pipeline is dropped.
-    parts,     ///< Compiled shaders, for later links.
-};
-
-/// Chooses how a slot's pipeline is made: shared, linked, compiled quickly or compiled whole. It changes no slot.
-/// Any thread may call any function.
+/// Fetches a slot's content, and chooses how its pipeline is made: shared, linked, compiled quickly or compiled whole.
+/// It reads only the slot's key, and changes no slot. Any thread may call any function.
 class Builder {
 public:
-    Builder(Backend& backend, key::Interner& interner, const Driver::Context& context);
+    /// Hears the interface of the shaders once they have been fetched, and answers whether anyone still wants them.
+    using Vet = FunctionRef<bool(InterfaceHash)>;
 
-    [[nodiscard]] Result<Blueprint> blueprint(const Slot& slot, std::string_view label, Caller caller) const;
+    Builder(Backend& backend, key::Interner& interner, const Creator::Context& context);
 
     /// Whether this slot's pipeline is linked from parts.
     [[nodiscard]] bool links(const Slot& slot) const {
         return linking_ && interner_->kind(slot.key.program) != PipelineKind::compute;
     }
 
-    /// Null, with no shader fetched or compiled, unless the shader parts are ready.
-    [[nodiscard]] Result<NativePtr> link_if_ready(const Blueprint& blueprint, const Content& bindings);
-    /// Null for `Goal::parts`.
-    [[nodiscard]] Result<NativePtr> build(Goal goal, const Blueprint& blueprint, const Content& content);
+    /// An impatient caller gets only a pipeline that exists already, or that can be linked from parts that do.
+    [[nodiscard]] Expected<Product> build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet);
 
-    void forget(ShaderId shader) { linker_.forget(shader); }
-    void stop() { driver_.stop(); }
+    /// Nothing that was made from the shader's present content is handed out again.
+    void forget(ShaderId shader) { reloads_.note(shader); }
+    /// Tells the disk cache that the slot's content is gone, and so is the use of everything that was made for it.
+    void note_gone(const Slot& slot);
 
 private:
     struct NativeKey {
@@ -50,21 +42,29 @@ private:
         std::size_t operator()(const NativeKey& key) const noexcept { return IdHash()(key.content); }
     };
 
-    [[nodiscard]] Result<NativePtr> build_provisional(const Blueprint& blueprint, const Order& whole);
-    [[nodiscard]] Result<NativePtr> compile(const Order& order);
-    [[nodiscard]] Result<NativePtr> share(const Blueprint& blueprint, Digest content, Grade grade,
-                                          FunctionRef<Result<NativePtr>()> make);
+    [[nodiscard]] Blueprint blueprint(const Slot& slot) const;
+    [[nodiscard]] Expected<Product> make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] NativeKey latest_key(const Blueprint& blueprint, Grade grade) const;
+    [[nodiscard]] Expected<NativePtr> make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content);
+    [[nodiscard]] Expected<NativePtr> make_provisional(const Blueprint& blueprint, const Order& whole);
+    [[nodiscard]] Expected<NativePtr> link(const Blueprint& blueprint, const Content& content, const Kit& shaders);
+    [[nodiscard]] Expected<NativePtr> compile(const Order& order);
+    [[nodiscard]] Expected<NativePtr> share(const Blueprint& blueprint, Digest content, Grade grade,
+                                            FunctionRef<Expected<NativePtr>()> make_own);
     [[nodiscard]] bool compiles_quickly() const;
 
     Backend* backend_;
     key::Interner* interner_;
-    store::Store* store_;
-    const Timings* timings_;
+    Creator::Context context_;
     bool linking_;
     bool may_compile_quickly_;
-    Driver driver_;
-    SharedMap<NativeKey, Native, NativeKeyHash> shared_;
+    Reloads reloads_;
+    Creator creator_;
     Linker linker_;
+    /// These are the pipelines that slots share, by their content.
+    SharedMap<NativeKey, Native, NativeKeyHash> shared_;
+    /// These are the same by their generation, so that a draw can adopt one without fetching any content.
+    SharedMap<NativeKey, Native, NativeKeyHash> latest_;
 };
 
 } // namespace pso::runtime

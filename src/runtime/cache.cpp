@@ -69,14 +69,14 @@ Handle Cache::find(const PsoKey& key) const {
 }
 
 Lookup Cache::get_slow(Handle handle, OnMiss on_miss) {
-    return runtime_->get(runtime::slot_of(handle), on_miss);
+    return handle ? runtime_->draws().get(runtime::slot_of(handle), on_miss) : runtime_->draws().refuse();
 }
 
 Lookup Cache::get_fallback(Lookup wanted, Handle fallback) {
     if (!fallback) {
         return wanted;
     }
-    const Pipeline pipeline = runtime_->get_fallback(runtime::slot_of(fallback));
+    const Pipeline pipeline = runtime_->draws().get_fallback(runtime::slot_of(fallback));
     return pipeline != Pipeline::none ? Lookup{pipeline, Status::fallback} : wanted;
 }
 
@@ -85,39 +85,47 @@ PsoDesc Cache::desc(Handle handle) const {
 }
 
 Pin Cache::pin(Handle handle) {
-    return runtime_->pin(runtime::slot_of(handle));
+    return handle ? runtime_->draws().pin(runtime::slot_of(handle)) : nullptr;
+}
+
+void Cache::release(Handle handle) {
+    if (handle) {
+        runtime_->precacher().release(runtime::slot_of(handle));
+    }
 }
 
 Batch Cache::precache(const List& list, const BatchOptions& options) {
-    return runtime_->precache(list, options);
+    return runtime_->precacher().precache(list, options);
 }
 
 Batch Cache::precache(std::span<const Handle> handles, Priority priority) {
-    return runtime_->precache(handles, runtime::Want::pipeline, priority);
+    return runtime_->precacher().precache(handles, runtime::Want::pipeline, priority);
 }
 
 Batch Cache::precache_recorded(const BatchOptions& options) {
-    return runtime_->precache_recorded(options);
+    return runtime_->precacher().precache_recorded(options);
 }
 
 void Cache::request(Handle handle, Priority priority) {
-    runtime_->request(runtime::slot_of(handle), priority);
+    if (handle) {
+        runtime_->precacher().request(runtime::slot_of(handle), priority);
+    }
 }
 
 Batch Cache::precache_programs(std::span<const Handle> handles, Priority priority) {
-    return runtime_->precache(handles, runtime::Want::parts, priority);
+    return runtime_->precacher().precache(handles, runtime::Want::parts, priority);
 }
 
 Batch Cache::content_mounted(Priority priority) {
-    return runtime_->content_mounted(priority);
+    return runtime_->precacher().content_mounted(priority);
 }
 
 Batch Cache::reload(ShaderId shader) {
-    return runtime_->reload(shader);
+    return runtime_->precacher().reload(shader);
 }
 
 std::uint32_t Cache::prime(Nanoseconds budget, const std::function<Primed(const Primer&)>& draw) {
-    return runtime_->prime(budget, draw);
+    return runtime_->primers().prime(budget, draw);
 }
 
 bool Cache::work(Nanoseconds budget) {
@@ -144,7 +152,7 @@ void Cache::end_frame(const FrameMarks& marks) {
 }
 
 void Cache::record_as(std::string_view group, std::uint64_t usage) {
-    runtime_->record_as(group, usage);
+    runtime_->recorder().record_as(group, usage);
 }
 
 List Cache::recording() {
@@ -160,19 +168,19 @@ bool Cache::shutdown(Nanoseconds timeout) {
 }
 
 Stats Cache::stats() const {
-    return runtime_->stats();
+    return runtime_->explainer().stats();
 }
 
 Report Cache::report() const {
-    return runtime_->report();
+    return runtime_->explainer().report();
 }
 
 HardwareProfile Cache::profile() const {
-    return runtime_->profile();
+    return runtime_->explainer().profile();
 }
 
 std::uint32_t Cache::unoptimized() const {
-    return runtime_->unoptimized();
+    return runtime_->explainer().unoptimized();
 }
 
 } // namespace pso

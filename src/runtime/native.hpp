@@ -1,67 +1,66 @@
-// The lifetime of the driver's pipelines.
 #pragma once
 
 #include <psocache/backend.hpp>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <vector>
 
 namespace pso::runtime {
 
 class Graveyard;
+struct Native;
+struct Slot;
+
+using NativePtr = std::shared_ptr<Native>;
+/// The parts of one pipeline, indexed by `Part`. A part lives for as long as some kit has it.
+using Kit = std::array<NativePtr, 4>;
+using KitPtr = std::shared_ptr<const Kit>;
 
 enum class Grade : std::uint8_t {
     optimized,
-    provisional, ///< Fast-linked or quickly compiled.
+    provisional, ///< It was fast-linked or quickly compiled.
     part,
 };
 
-/// A pipeline or a part, shared by the slots, pins and linked pipelines that need it.
+struct Tenancy {
+    Native* native = nullptr;
+    std::vector<Slot*> holders{};
+};
+/// The pipelines that slots hold, in the order in which Residency looks at them for eviction.
+using Roll = std::multimap<std::uint64_t, Tenancy>;
+
+/// A pipeline or a part that the driver has made. The slots, pins and kits that need it share it.
 struct Native {
     Native(Graveyard& owner, Pipeline made, Grade made_grade);
+    /// Hands the pipeline to the Graveyard. That may run the engine's deleters, so no lock may be held.
     ~Native();
     Native(const Native&) = delete;
     Native& operator=(const Native&) = delete;
 
+    // These are set before it is shared.
     Graveyard* graveyard;
     Pipeline pipeline;
-    std::shared_ptr<const void> needs; ///< Its layout and parts, which must outlive it.
-    std::uint32_t compile_us = 0;      ///< 0 unless it really was compiled.
+    std::shared_ptr<const void> layout; ///< It must outlive the pipeline.
+    KitPtr parts;                       ///< What it was linked from, which must outlive it too.
+    InterfaceHash interface_hash = InterfaceHash::unknown;
+    std::uint32_t compile_us = 0; ///< 0 unless it really was compiled.
     Grade grade;
-    bool exposed = false; ///< The engine may have recorded it. Guarded by the runtime's mutex.
+
+    /// The engine may have recorded it. Only the destructor reads this, so the count of owners orders it.
+    std::atomic<bool> exposed{false};
+    /// Belongs to Residency.
+    std::optional<Roll::iterator> place;
 };
-using NativePtr = std::shared_ptr<Native>;
 
-/// Destroys pipelines once no frame can be using them. Any thread may call any function.
-class Graveyard {
-public:
-    explicit Graveyard(Backend& backend) : backend_(&backend) {}
-    ~Graveyard();
-
-    /// What has died since the last call waits until `last_frame_at_risk` has completed.
-    void end_frame(std::uint64_t last_frame_at_risk, std::uint64_t completed);
-
-    /// Pipelines that have an owner, parts aside.
-    [[nodiscard]] std::uint32_t living() const { return living_.load(std::memory_order_relaxed); }
-
-private:
-    friend struct Native;
-
-    struct Grave {
-        Pipeline pipeline;
-        std::shared_ptr<const void> needs;
-        std::uint64_t frame;
-    };
-
-    Backend* backend_;
-    std::atomic<std::uint32_t> living_{0}; ///< Only a statistic: it orders nothing.
-    std::mutex mutex_;
-    std::vector<Grave> fresh_; ///< Their frame is not known yet.
-    std::deque<Grave> waiting_;
+/// What an attempt has made. A linked pipeline comes with its parts.
+struct Product {
+    NativePtr pipeline{};
+    KitPtr parts{};
 };
 
 } // namespace pso::runtime

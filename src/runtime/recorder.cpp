@@ -7,76 +7,107 @@
 
 namespace pso::runtime {
 
-Recorder::Recorder(SlotTable& slots, const key::Interner& interner)
-    : slots_(&slots), interner_(&interner), launch_time_(seconds_since_1970()) {}
+Recorder::Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, store::Saver* saver)
+    : slots_(&slots), interner_(&interner), stamps_(&stamps), saver_(saver), launch_time_(seconds_since_1970()) {
+    periods_.push_back({0, &*scopes_.emplace().first});
+}
 
-void Recorder::record_as(std::string_view group, std::uint64_t usage, std::mutex& mutex, Cleared cleared) {
-    const std::scoped_lock lock(mutex_, mutex);
-    const Scope scope{std::string(group), usage};
-    if (scope == scopes_[scope_]) {
+void Recorder::stamp(Slot& slot) {
+    const detail::Stamp stamp = stamps_->get();
+    const std::uint32_t last_used = slot.last_used.load(std::memory_order_relaxed);
+    if (last_used >= stamp.now) {
         return;
     }
-    harvest(&cleared);
-    scope_ = static_cast<std::uint32_t>(std::find(scopes_.begin(), scopes_.end(), scope) - scopes_.begin());
-    if (scope_ == scopes_.size()) {
-        scopes_.push_back(scope);
+    std::uint32_t never = Slot::never;
+    slot.first_use.compare_exchange_strong(never, stamps_->frames());
+    slot.last_used.store(stamp.now);
+    if (last_used < stamp.scope_start) {
+        push(slot);
     }
 }
 
-void Recorder::record(Slot& slot) {
-    slot.marks.add(Mark::recorded);
-    const std::pair known(slot.interface_hash.load(std::memory_order_relaxed),
-                          slot.compile_us.load(std::memory_order_relaxed));
-    const auto [earlier, fresh] = recorded_.try_emplace({&slot, scope_}, known);
-    if (fresh || std::exchange(earlier->second, known) != known) {
-        const bool counted = slots_->as(Variant::exact, slot).marks.add(Mark::counted).has(Mark::counted);
-        records_.push_back({&slot, scope_, !counted});
+void Recorder::learn(Slot& slot, InterfaceHash interface_hash, std::uint32_t compile_us) {
+    const bool new_interface =
+        interface_hash != InterfaceHash::unknown && slot.interface_hash.exchange(interface_hash) != interface_hash;
+    const bool first_timing = compile_us != 0 && slot.compile_us.exchange(compile_us) == 0;
+    if ((new_interface || first_timing) && slot.last_used.load() != 0) {
+        push(slot);
     }
 }
 
-void Recorder::harvest(const Cleared* cleared) {
-    const std::size_t first = records_.size();
-    slots_->for_each([&](Slot& slot) {
-        if (slot.use_order.load(std::memory_order_acquire) == 0 ||
-            slot.last_used.load(std::memory_order_relaxed) == 0) {
-            return;
-        }
-        if (!slot.marks.has(Mark::recorded)) {
-            record(slot);
-        }
-        if (cleared != nullptr) {
-            (*cleared)(slot, slot.last_used.exchange(0, std::memory_order_relaxed));
-            slot.marks.remove(Mark::recorded);
-        }
-    });
-    std::sort(records_.begin() + static_cast<std::ptrdiff_t>(first), records_.end(),
-              [](const Record& a, const Record& b) {
-                  return a.slot->use_order.load(std::memory_order_relaxed) <
-                         b.slot->use_order.load(std::memory_order_relaxed);
-              });
+void Recorder::push(Slot& slot) {
+    if (Slot* off_the_stack = nullptr; !slot.next_drawn.compare_exchange_strong(off_the_stack, &slot)) {
+        return;
+    }
+    Slot* older = newest_.load();
+    do {
+        slot.next_drawn.store(older != nullptr ? older : &slot);
+    } while (!newest_.compare_exchange_weak(older, &slot));
+    if (saver_ != nullptr) {
+        saver_->changed();
+    }
 }
 
-Recorder::Snapshot Recorder::snapshot(std::size_t first) {
+std::uint32_t Recorder::harvest() {
     const std::lock_guard lock(mutex_);
-    harvest();
-    return {{records_.begin() + static_cast<std::ptrdiff_t>(first), records_.end()}, scopes_};
+    std::vector<const Slot*> taken;
+    for (Slot* slot = newest_.exchange(nullptr); slot != nullptr;) {
+        taken.push_back(slot);
+        Slot* const older = slot->next_drawn.exchange(nullptr);
+        slot = older != slot ? older : nullptr;
+    }
+    std::for_each(taken.rbegin(), taken.rend(), [&](const Slot* slot) { record(*slot); });
+    return records_.size();
 }
 
-List Recorder::to_list(const Snapshot& snapshot) const {
+void Recorder::record(const Slot& slot) {
+    const auto later = std::upper_bound(periods_.begin(), periods_.end(), slot.last_used.load(),
+                                        [](std::uint32_t stamp, const Period& period) { return stamp < period.start; });
+    const Scope* const scope = std::prev(later)->scope;
+    const Knowledge knowledge{slot.interface_hash.load(), slot.compile_us.load() != 0};
+    const auto is_this_use = [&](std::uint32_t at) {
+        return records_[at].slot == &slot && records_[at].scope == scope;
+    };
+
+    const std::uint64_t key_hash = key::hash(slot.key);
+    const std::uint64_t scope_hash = key_hash + reinterpret_cast<std::uintptr_t>(scope) * 0x9e3779b97f4a7c15 / 0x10000;
+    const std::uint32_t first =
+        by_key_.find(key_hash, [&](std::uint32_t at) { return records_[at].slot->key == slot.key; });
+    const bool first_of_key = first == ConcurrentIndex::none;
+    const std::uint32_t earlier = first_of_key || is_this_use(first) ? first : by_scope_.find(scope_hash, is_this_use);
+    if (earlier == ConcurrentIndex::none) {
+        first_of_key ? by_key_.insert(key_hash, records_.size()) : by_scope_.insert(scope_hash, records_.size());
+    } else if (std::exchange(records_[earlier].knowledge, knowledge) == knowledge) {
+        return;
+    }
+    records_.emplace_back(Record{&slot, scope, knowledge, first_of_key});
+}
+
+void Recorder::record_as(std::string_view group, std::uint64_t usage) {
+    // A slot can be on the stack only once, so those of the present scope have to leave it first.
+    harvest();
+    const std::lock_guard lock(mutex_);
+    const Scope* const scope = &*scopes_.insert({std::string(group), usage}).first;
+    if (scope != periods_.back().scope) {
+        periods_.push_back({stamps_->begin_scope(), scope});
+    }
+}
+
+List Recorder::to_list(std::uint32_t first, std::uint32_t end) const {
     List list;
     PsoDesc desc;
-    for (const Record& record : snapshot.records) {
+    for (std::uint32_t index = first; index < end; ++index) {
+        const Record& record = records_[index];
         const Slot& slot = *record.slot;
-        const Scope& scope = snapshot.scopes[record.scope];
-        Row row{.usage = {.mask = scope.usage,
-                          .first_use = slot.first_use,
-                          .launches = record.counts_launch ? 1U : 0U,
+        Row row{.usage = {.mask = record.scope->usage,
+                          .first_use = slot.first_use.load(std::memory_order_relaxed),
+                          .launches = record.first_of_key ? 1U : 0U,
                           .last_launch = launch_time_,
                           .compile_us = slot.compile_us.load(std::memory_order_relaxed),
                           .interface_hash = slot.interface_hash.load(std::memory_order_relaxed)},
                 .name = std::string(slots_->name(slot))};
-        if (!scope.group.empty()) {
-            row.groups.push_back(scope.group);
+        if (!record.scope->group.empty()) {
+            row.groups.push_back(record.scope->group);
         }
         interner_->read(slot.key, desc);
         if (!list.add(desc, row)) {
@@ -88,20 +119,34 @@ List Recorder::to_list(const Snapshot& snapshot) const {
 }
 
 List Recorder::recording() {
-    List list = to_list(snapshot(0));
+    List list = to_list(0, harvest());
     list::set_launches(list, list.size() > 0 ? 1 : 0);
     return list;
 }
 
-Result<> Recorder::save(store::RecordingFile& file) {
-    const Snapshot unsaved = snapshot(saved_);
-    if (unsaved.records.empty()) {
+std::vector<const Slot*> Recorder::missed() {
+    std::vector<const Slot*> slots;
+    std::set<const Slot*> seen;
+    for (std::uint32_t index = 0, end = harvest(); index < end; ++index) {
+        const Slot* const slot = records_[index].slot;
+        const FirstDraw found = slot->history.get().first_draw;
+        if ((found == FirstDraw::late || found == FirstDraw::missed) && seen.insert(slot).second) {
+            slots.push_back(slot);
+        }
+    }
+    return slots;
+}
+
+Result<> Recorder::save(store::RecordingFile& file, store::Occasion occasion) {
+    const std::uint32_t end = harvest();
+    const bool consolidates = occasion == store::Occasion::exit && end > 0;
+    if (end == saved_ && !consolidates) {
         return {};
     }
-    List list = to_list(unsaved);
+    List list = to_list(saved_, end);
     list::set_launches(list, saved_ == 0 ? 1 : 0);
-    Result<> result = file.append(list);
-    saved_ += result ? unsaved.records.size() : 0;
+    Result<> result = consolidates ? file.consolidate(list) : file.append(list);
+    saved_ = result ? end : saved_;
     return result;
 }
 

@@ -1,70 +1,93 @@
 #pragma once
 
-#include "base/function_ref.hpp"
+#include "base/concurrent_index.hpp"
+#include "base/stable_array.hpp"
 #include "runtime/slot_table.hpp"
+#include "runtime/stamps.hpp"
 #include "store/recording_file.hpp"
+#include "store/saver.hpp"
 
 #include <psocache/list.hpp>
 
-#include <map>
+#include <atomic>
+
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace pso::runtime {
 
-/// Turns the stamps that draws leave on slots into rows of a list, so that a draw itself does next to nothing.
-/// Any thread may call any function.
+/// Turns draws into the rows of a list. A slot's first draw in each scope pushes it on a stack, and the rest is done
+/// when the recording is next needed. Any thread may call any function.
 class Recorder {
 public:
-    using Cleared = FunctionRef<void(Slot&, std::uint32_t last_used)>;
+    /// `saver` hears of each change, unless it is null.
+    Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, store::Saver* saver);
 
-    Recorder(SlotTable& slots, const key::Interner& interner);
+    // These two take no lock and do not allocate.
+    /// Notes a draw.
+    void stamp(Slot& slot);
+    /// Notes what making the slot's pipeline has shown. An unknown hash and a time of 0 say nothing.
+    void learn(Slot& slot, InterfaceHash interface_hash, std::uint32_t compile_us);
 
-    /// Ends the present group, and clears the slots' stamps so that each next draw is noticed again. `cleared` is told
-    /// each stamp, while `mutex` is held.
-    void record_as(std::string_view group, std::uint64_t usage, std::mutex& mutex, Cleared cleared);
-
+    void record_as(std::string_view group, std::uint64_t usage);
     [[nodiscard]] List recording();
-    /// Adds to the file what it does not have yet. One thread at a time.
-    [[nodiscard]] Result<> save(store::RecordingFile& file);
+    /// The slots whose first draw was late or missed, in the order of those draws.
+    [[nodiscard]] std::vector<const Slot*> missed();
+    /// Adds to the file what it does not have yet. Call it from one thread at a time.
+    [[nodiscard]] Result<> save(store::RecordingFile& file, store::Occasion occasion);
 
 private:
+    /// What `record_as` was given.
     struct Scope {
         std::string group;
         std::uint64_t usage = 0;
-        friend bool operator==(const Scope&, const Scope&) = default;
+        friend auto operator<=>(const Scope&, const Scope&) = default;
     };
-
+    /// A scope is in force from this stamp until the next period starts.
+    struct Period {
+        std::uint32_t start;
+        const Scope* scope;
+    };
+    /// What is known of a slot besides its use. When that changes, the slot is recorded again.
+    struct Knowledge {
+        InterfaceHash interface_hash;
+        bool timed;
+        friend bool operator==(const Knowledge&, const Knowledge&) = default;
+    };
     struct Record {
         const Slot* slot;
-        std::uint32_t scope;
-        bool counts_launch;
+        const Scope* scope;
+        Knowledge knowledge; ///< The mutex guards it. The rest never changes.
+        bool first_of_key;   ///< It counts this launch for its PSO.
     };
 
-    /// The records from `first` on, with their scopes.
-    struct Snapshot {
-        std::vector<Record> records;
-        std::vector<Scope> scopes;
-    };
+    void push(Slot& slot);
+    /// Empties the stack, and returns how many records there are then.
+    std::uint32_t harvest();
+    /// Needs the mutex.
+    void record(const Slot& slot);
+    [[nodiscard]] List to_list(std::uint32_t first, std::uint32_t end) const;
 
-    /// With `cleared`, it takes each stamp away as it reads it, so that no draw falls between the two.
-    void harvest(const Cleared* cleared = nullptr);
-    void record(Slot& slot);
-    [[nodiscard]] Snapshot snapshot(std::size_t first);
-    [[nodiscard]] List to_list(const Snapshot& snapshot) const;
-
-    SlotTable* slots_;
+    const SlotTable* slots_;
     const key::Interner* interner_;
+    Stamps* stamps_;
+    store::Saver* saver_;
     const std::int64_t launch_time_;
-    std::size_t saved_ = 0;
+    std::uint32_t saved_ = 0;
 
-    std::mutex mutex_;
-    std::vector<Scope> scopes_{1};
-    std::uint32_t scope_ = 0;
-    /// What each slot was last recorded with in each scope, so that going back and forth adds nothing.
-    std::map<std::pair<const Slot*, std::uint32_t>, std::pair<InterfaceHash, std::uint32_t>> recorded_;
-    std::vector<Record> records_;
+    /// The newest slot on the stack. The oldest points to itself, so that a slot is on the stack exactly if its link is
+    /// not null. All accesses are sequentially consistent: a draw that finds its slot on the stack has written its
+    /// stamp before the harvest reads it.
+    std::atomic<Slot*> newest_{nullptr};
+
+    std::mutex mutex_; ///< No draw takes it.
+    std::set<Scope> scopes_;
+    std::vector<Period> periods_;
+    StableArray<Record> records_;
+    ConcurrentIndex by_key_;   ///< It finds the first record of a key.
+    ConcurrentIndex by_scope_; ///< It finds the first record of a slot in a scope, unless `by_key_` does.
 };
 
 } // namespace pso::runtime

@@ -2,8 +2,6 @@
 
 #include "store/folder.hpp"
 
-#include <algorithm>
-
 namespace pso::runtime {
 namespace {
 
@@ -18,26 +16,37 @@ schedule::Widths widths_of(const Measurements& measured) {
 
 } // namespace
 
-Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<std::uint32_t>& stamp)
+Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp)
     : options_(std::move(options)),
       log_(options_.log),
       clock_(options_.clock),
-      stamp_(stamp),
       backend_(std::move(backend)),
+      lifeline_(std::make_shared<Lifeline<Runtime>>(*this)),
+      stamps_(stamp),
       trace_(options_.trace, clock_),
       store_(*backend_, options_.directory, options_.disk, log_),
       recording_file_(store::storage_of(options_.disk), options_.directory, log_),
-      assets_(*backend_, source, interner_),
-      graveyard_(*backend_),
-      slots_(interner_, *backend_, options_.fold),
-      recorder_(slots_, interner_),
-      lifeline_(std::make_shared<Lifeline<Runtime>>(*this)),
       saver_(std::in_place, saver_mode(options_), options_.workers.thread_name, options_.disk, clock_, log_,
-             [this] { return save(); }),
-      builder_(*backend_, interner_,
-               {options_, clock_, assets_, store_, *saver_, graveyard_, counters_, timings_, trace_}),
+             [this](store::Occasion occasion) { return save(occasion); }),
       pool_(options_.workers, widths_of(store_.measurements()), clock_, log_,
-            [this](schedule::Job& job, schedule::Turn& turn) { run(job, turn); }) {}
+            [this](schedule::Turn& turn) { return run(turn); }),
+      assets_(*backend_, source, interner_),
+      residency_(*backend_, options_, clock_, stamps_),
+      slots_(interner_, *backend_, options_.fold),
+      keeper_(residency_, pool_, graph_, counters_, clock_, stamps_),
+      recorder_(slots_, interner_, stamps_, options_.record ? &*saver_ : nullptr),
+      builder_(*backend_, interner_,
+               {options_, clock_, assets_, store_, *saver_, residency_.graveyard(), counters_, timings_, trace_}),
+      batches_({keeper_, residency_, pool_, assets_, store_, interner_, graph_, log_}, lifeline_, options_.prime),
+      settler_({keeper_, batches_, late_content_, builder_, recorder_, failures_, slots_, interner_, graph_, log_},
+               options_.prime),
+      attempts_(graph_, keeper_, slots_, builder_, settler_, clock_),
+      draws_({attempts_, keeper_, pool_, builder_, recorder_, counters_, clock_}),
+      primers_({keeper_, batches_, slots_, interner_, graph_, timings_, trace_, clock_}),
+      precacher_({options_, interner_, slots_, keeper_, batches_, builder_, late_content_, pool_, store_,
+                  recording_file_, failures_, counters_}),
+      explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
+                  counters_, timings_, trace_}) {}
 
 void Runtime::close() {
     shutdown(Nanoseconds::max());
@@ -46,96 +55,74 @@ void Runtime::close() {
     saver_.reset();
 }
 
-void Runtime::conclude(Lock& lock, Followup& followup) {
-    if (!followup.assignments.empty()) {
-        pool_.assign(followup.assignments);
+bool Runtime::run(schedule::Turn& turn) {
+    if (turn.job().family == schedule::Family::none) {
+        Errand errand(graph_, Haste::none, turn.priority());
+        store_.preload(static_cast<const ReadAhead&>(turn.job()).program, errand);
+        return true;
     }
-    if (followup.wake) {
-        std::erase_if(batches_, [](const std::shared_ptr<BatchState>& batch) { return batch->done(); });
+    const bool worked = attempts_.run(turn);
+    if (worked) {
+        residency_.catch_up([this](Slot& slot) { return keeper_.evict(slot); });
     }
-    unloading_ += followup.unload.any() ? 1 : 0;
-    lock.unlock();
-    for (const ProgramKey program : followup.unexpected) {
-        assets_.stop_expecting(program);
-    }
-    followup.dropped.clear();
-    if (followup.unload.any()) {
-        unload(followup.unload);
-    }
-    if (!followup.warning.empty()) {
-        log_.warn("{}", followup.warning);
-    }
-    if (followup.wake || !followup.assignments.empty()) {
-        pool_.dispatch();
+    return worked;
+}
+
+void Runtime::refuse_draw(const Error& error) {
+    draws_.refuse();
+    // It has no digest, so its message stands in for one: each mistake is logged and reported once.
+    if (failures_.note({.digest = Digest::of(error.message), .error = error})) {
+        log_.warn("a Binder was given an invalid combination: {}", error.message);
     }
 }
 
-void Runtime::unload(const ShardSet& shards) {
-    Result<> result;
-    for (std::size_t shard = 0; shard < shards.size(); ++shard) {
-        if (shards[shard]) {
-            const Result<> saved = store_.unload(static_cast<store::ShardId>(shard));
-            result = result ? saved : result;
-        }
+void Runtime::wait(BatchState& batch, Nanoseconds timeout) {
+    if (keeper_.locks().inside_attempt()) {
+        attempts_.see_through(batch, deadline_after(timeout));
+    } else {
+        pool_.wait(batch.shared_from_this(), [&] { return batch.settled(); }, timeout);
     }
-    const Lock lock(mutex_);
-    unloaded_ = unloaded_ ? result : unloaded_;
-    --unloading_;
-    attempt_ended_.notify_all();
-}
-
-Result<> Runtime::flush() {
-    Lock lock(mutex_);
-    attempt_ended_.wait(lock, [&] { return unloading_ == 0; });
-    const Result<> unloaded = std::exchange(unloaded_, {});
-    lock.unlock();
-    const Result<> saved = saver_->flush();
-    return unloaded ? saved : unloaded;
 }
 
 bool Runtime::work(Nanoseconds budget) {
     const Nanoseconds start = clock_.now();
-    while (pool_.run_one() && clock_.now() - start < budget) {
+    for (Nanoseconds spent{}; pool_.run_one(budget - spent) && (spent = clock_.now() - start) < budget;) {
     }
     return pool_.has_work();
 }
 
-Result<> Runtime::save() {
-    // The recording first: it cannot be made again, and the store's budget has to count it.
+void Runtime::end_frame(const FrameMarks& marks) {
+    residency_.end_frame(marks, [this](Slot& slot) { return keeper_.evict(slot); });
+    trace_.end_frame(counters_);
+    stamps_.count_frame();
+    keeper_.end_rests();
+    saver_->poll();
+}
+
+Result<> Runtime::flush() {
+    const Result<> saved = saver_->flush();
+    const Result<> unloaded = store_.take_unload_failure();
+    return unloaded ? saved : unloaded;
+}
+
+Result<> Runtime::save(store::Occasion occasion) {
+    // The recording comes first: it cannot be made again, and the store's budget has to count it.
     const Result<> recorded =
-        options_.record && !options_.directory.empty() ? recorder_.save(recording_file_) : Result<>();
-    store_.set_measurements(profile().measured);
-    const Result<> stored = store_.save();
+        options_.record && !options_.directory.empty() ? recorder_.save(recording_file_, occasion) : Result<>();
+    store_.set_measurements(explainer_.profile().measured);
+    const Result<> stored = store_.save(occasion);
     return recorded ? stored : recorded;
 }
 
-void Runtime::stop(Followup& followup) {
-    stopped_.store(true, std::memory_order_relaxed);
-    builder_.stop();
-    for (const std::shared_ptr<BatchState>& batch : batches_) {
-        cancel(*batch, followup);
-    }
-
-    attempt_ended_.notify_all();
-}
-
 bool Runtime::shutdown(Nanoseconds timeout) {
+    const Errand::Deadline deadline = deadline_after(timeout);
     pool_.stop();
-    Lock lock(mutex_);
-    Followup followup;
-    stop(followup);
-    conclude(lock, followup);
+    graph_.stop();
+    batches_.cancel_all();
 
-    lock.lock();
-    // A callback waits for nobody: the other attempts may be waiting for its own.
-    const bool idle = attempt_ended_.wait_until(lock, deadline_after(inside_attempt() ? Nanoseconds{} : timeout), [&] {
-        return std::all_of(attempts_.begin(), attempts_.end(),
-                           [](const Attempt* attempt) { return attempt->thread == std::this_thread::get_id(); });
-    });
-    lock.unlock();
-    // The Saver has logged any failure.
-    (void)flush();
-    return idle;
+    Errand errand(graph_);
+    const bool idle = keeper_.locks().wait_for_attempts(errand, deadline);
+    return saver_->finish(deadline) && idle;
 }
 
 } // namespace pso::runtime

@@ -1,53 +1,55 @@
 #pragma once
 
+#include "base/errand.hpp"
 #include "base/function_ref.hpp"
-#include "runtime/caller.hpp"
+#include "runtime/obstacle.hpp"
+#include "runtime/partitioned.hpp"
 
-#include <psocache/result.hpp>
-
-#include <condition_variable>
+#include <cstdint>
 #include <memory>
-#include <mutex>
-#include <thread>
-#include <unordered_map>
 
 namespace pso::runtime {
 
 /// Makes the value for a key once, however many threads ask, and finds it again for as long as someone holds it.
+/// Any thread may call any function.
 template <class Key, class Value, class Hash>
 class SharedMap {
 public:
     using Pointer = std::shared_ptr<Value>;
 
     [[nodiscard]] Pointer find(const Key& key) {
-        const std::lock_guard lock(mutex_);
-        const auto found = entries_.find(key);
-        return found != entries_.end() ? found->second.value.lock() : nullptr;
+        Piece& piece = map_.piece_of(key);
+        const std::lock_guard lock(piece.mutex);
+        const auto found = piece.entries.find(key);
+        return found != piece.entries.end() ? found->second.value.lock() : nullptr;
     }
 
-    /// Calls `make` with no lock held. Only a low-priority thread waits for another; the rest make their own.
-    [[nodiscard]] Result<Pointer> get(const Key& key, Caller caller, FunctionRef<Result<Pointer>()> make) {
-        std::unique_lock lock(mutex_);
-        sweep();
-        Entry& entry = entries_[key];
+    void put(const Key& key, const Pointer& value) {
+        Piece& piece = map_.piece_of(key);
+        const std::lock_guard lock(piece.mutex);
+        entry_in(piece, key).value = value;
+    }
+
+    /// Waits for another thread that is making the value, if the errand may. Otherwise it calls `make`, with no lock
+    /// held.
+    [[nodiscard]] Expected<Pointer> get(const Key& key, Errand& errand, FunctionRef<Expected<Pointer>()> make) {
+        Piece& piece = map_.piece_of(key);
+        std::unique_lock lock(piece.mutex);
+        Entry& entry = entry_in(piece, key);
         ++entry.users;
-        made_.wait(lock, [&] {
-            return entry.maker == std::thread::id() || caller.nested || caller.impatient ||
-                   (entry.maker_is_slow && !caller.low_priority());
-        });
-        Result<Pointer> result = entry.value.lock();
+        while (entry.making != nullptr && entry.value.expired() && errand.wait(*entry.making, lock) == Waited::landed) {
+        }
+        Expected<Pointer> result = entry.value.lock();
         if (*result == nullptr) {
-            entry.maker = std::this_thread::get_id();
-            entry.maker_is_slow = caller.low_priority();
+            Flight flight(errand);
+            entry.making = &flight;
             lock.unlock();
             result = make();
             lock.lock();
-            entry.maker = entry.maker == std::this_thread::get_id() ? std::thread::id() : entry.maker;
+            entry.making = entry.making == &flight ? nullptr : entry.making;
+            flight.land();
             if (result && entry.value.expired()) {
                 entry.value = *result;
-            }
-            if (entry.users > 1) {
-                made_.notify_all();
             }
         }
         --entry.users;
@@ -57,24 +59,21 @@ public:
 private:
     struct Entry {
         std::weak_ptr<Value> value;
-        std::thread::id maker;
-        bool maker_is_slow = false;
-        std::uint32_t users = 0; ///< Calls of `get` that refer to this entry.
+        Flight* making = nullptr;
+        std::uint32_t users = 0; ///< How many calls of `get` refer to this entry.
     };
+    using Piece = typename Partitioned<Key, Entry, Hash>::Piece;
 
-    /// Forgets dead values whenever the map has doubled.
-    void sweep() {
-        if (entries_.size() >= sweep_at_) {
-            std::erase_if(entries_,
+    [[nodiscard]] static Entry& entry_in(Piece& piece, const Key& key) {
+        if (piece.entries.size() >= piece.sweep_at) {
+            std::erase_if(piece.entries,
                           [](const auto& pair) { return pair.second.users == 0 && pair.second.value.expired(); });
-            sweep_at_ = 2 * entries_.size() + 64;
+            piece.sweep_at = 2 * piece.entries.size() + 4;
         }
+        return piece.entries[key];
     }
 
-    std::mutex mutex_;
-    std::condition_variable made_;
-    std::unordered_map<Key, Entry, Hash> entries_;
-    std::size_t sweep_at_ = 0;
+    Partitioned<Key, Entry, Hash> map_;
 };
 
 } // namespace pso::runtime

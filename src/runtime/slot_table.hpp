@@ -47,16 +47,13 @@ public:
     void set_name(Slot& slot, std::string_view name);
     [[nodiscard]] std::string_view name(const Slot& slot) const;
 
-    /// Visits the slots that exist when it is called, from the `first` declared. Returns where it stopped.
+    /// Visits the slots that exist when it is called.
     template <class Visit>
-    std::uint32_t for_each(const Visit& visit, std::uint32_t first = 0) const {
-        const std::uint32_t count = slots_.size();
-        for (std::uint32_t index = first; index < count; ++index) {
+    void for_each(const Visit& visit) const {
+        for (std::uint32_t index = 0, count = slots_.size(); index < count; ++index) {
             visit(slots_[index]);
         }
-        return count;
     }
-    [[nodiscard]] std::uint32_t size() const { return slots_.size(); }
 
 private:
     /// A key that leads to the slot of another.

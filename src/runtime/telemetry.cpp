@@ -12,6 +12,15 @@ constexpr std::size_t max_trace_events = 1'000'000;
 constexpr Nanoseconds slow_priming = std::chrono::milliseconds(5);
 constexpr std::uint64_t samples_to_compare = 8;
 
+template <class T>
+std::vector<T> copy_of(const StableArray<T>& array) {
+    std::vector<T> copy(array.size());
+    for (std::uint32_t index = 0; index < copy.size(); ++index) {
+        copy[index] = array[index];
+    }
+    return copy;
+}
+
 } // namespace
 
 void Timings::add_priming(Nanoseconds duration) {
@@ -56,13 +65,13 @@ void Trace::add(Report::Creation creation) {
         threads_.push_back(std::this_thread::get_id());
     }
     creation.start -= origin_;
-    creations_.push_back(std::move(creation));
+    creations_.emplace_back(std::move(creation));
 }
 
 void Trace::phase_changed() {
     const Nanoseconds now = clock_->now() - origin_;
     const std::lock_guard lock(mutex_);
-    frame_start_ = frames_.empty() ? now : frame_start_;
+    frame_start_ = frames_.size() == 0 ? now : frame_start_;
 }
 
 void Trace::before_present() {
@@ -82,11 +91,11 @@ void Trace::end_frame(const Counters& counters) {
     const std::uint64_t blocked_ns = counters.blocked_ns.get();
     const std::uint64_t misses = counters.missed.get() + counters.late.get();
     if (frames_.size() < max_trace_events) {
-        frames_.push_back({.start = frame_start_,
-                           .duration = now - frame_start_,
-                           .present = now - present_start_.value_or(now),
-                           .blocked = Nanoseconds(blocked_ns - blocked_ns_),
-                           .misses = static_cast<std::uint32_t>(misses - misses_)});
+        frames_.emplace_back(Report::Frame{.start = frame_start_,
+                                           .duration = now - frame_start_,
+                                           .present = now - present_start_.value_or(now),
+                                           .blocked = Nanoseconds(blocked_ns - blocked_ns_),
+                                           .misses = static_cast<std::uint32_t>(misses - misses_)});
     }
     frame_start_ = now;
     present_start_.reset();
@@ -95,11 +104,8 @@ void Trace::end_frame(const Counters& counters) {
 }
 
 void Trace::fill(Report& report) const {
-    {
-        const std::lock_guard lock(mutex_);
-        report.creations = creations_;
-        report.frames = frames_;
-    }
+    report.creations = copy_of(creations_);
+    report.frames = copy_of(frames_);
     std::stable_sort(report.creations.begin(), report.creations.end(),
                      [](const Report::Creation& a, const Report::Creation& b) { return a.start < b.start; });
     if (report.frames.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/clock.hpp"
+#include "base/stable_array.hpp"
 
 #include <psocache/profile.hpp>
 #include <psocache/report.hpp>
@@ -44,7 +45,7 @@ private:
 /// What `Stats` is made of. Any thread may use it.
 struct Counters {
     Counter hit, late, missed, never_used;
-    Counter cache_hits, compiled, linked, evicted, stale, unoptimized;
+    Counter cache_hits, compiled, linked, stale, unoptimized;
     Counter failed, unsupported, banned, outdated, not_yet;
     Counter skipped_draws, blocked_ns;
 };
@@ -81,10 +82,11 @@ private:
     const Clock* clock_;
     const Nanoseconds origin_;
 
-    mutable std::mutex mutex_;
-    std::vector<Report::Creation> creations_;
+    /// It guards appending, and the members below these two. `fill` reads without it, so a report stalls no frame.
+    std::mutex mutex_;
+    StableArray<Report::Creation> creations_;
+    StableArray<Report::Frame> frames_;
     std::vector<std::thread::id> threads_;
-    std::vector<Report::Frame> frames_;
     Nanoseconds frame_start_{};
     std::optional<Nanoseconds> present_start_;
     std::uint64_t blocked_ns_ = 0;

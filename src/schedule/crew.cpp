@@ -12,11 +12,12 @@ namespace {
 /// Threads of one priority. A thread cannot get its priority back once it is lowered, so the two kinds are separate.
 class Shift {
 public:
-    Shift(const platform::ThreadOptions& options, std::uint32_t count, const Log& log, const Crew::Serve& serve) {
+    Shift(const platform::ThreadOptions& options, std::uint32_t count, const Log& log,
+          const std::function<void()>& serve) {
         for (std::uint32_t i = 0; i < count; ++i) {
-            auto thread = platform::start_thread(options, [this, serve, priority = options.priority] {
+            auto thread = platform::start_thread(options, [this, serve] {
                 for (wake_.wait(); !dismissed_.load(std::memory_order_relaxed); wake_.wait()) {
-                    serve(priority);
+                    serve();
                 }
             });
             if (!thread) {
@@ -49,17 +50,19 @@ private:
 
 class ThreadCrew final : public Crew {
 public:
-    ThreadCrew(const WorkerOptions& options, std::uint32_t normal, std::uint32_t low, const Log& log,
-               const Serve& serve)
-        : normal_({options.thread_name, options.stack_size, ThreadPriority::normal}, normal, log, serve),
-          low_({options.thread_name, options.stack_size, ThreadPriority::low}, low, log, serve) {}
+    ThreadCrew(const WorkerOptions& options, std::uint32_t normal, std::uint32_t low, ThreadPriority background,
+               const Log& log, const Serve& serve)
+        : normal_({options.thread_name, options.stack_size, ThreadPriority::normal}, normal, log,
+                  [serve] { serve(ThreadPriority::normal); }),
+          low_({options.thread_name, options.stack_size, background}, low, log,
+               [serve] { serve(ThreadPriority::low); }) {}
 
     void dismiss() override {
         normal_.dismiss();
         low_.dismiss();
     }
     void summon(ThreadPriority priority) override { (priority == ThreadPriority::low ? low_ : normal_).wake_one(); }
-    [[nodiscard]] bool dedicated() const override { return normal_.staffed(); }
+    [[nodiscard]] Kind kind() const override { return normal_.staffed() ? Kind::threads : Kind::nobody; }
 
 private:
     Shift normal_;
@@ -68,19 +71,22 @@ private:
 
 class ExecutorCrew final : public Crew {
 public:
-    ExecutorCrew(Executor& executor, Serve serve)
-        : executor_(&executor), serve_(std::move(serve)), lifeline_(std::make_shared<Lifeline<Serve>>(serve_)) {}
+    ExecutorCrew(Executor& executor, ThreadPriority background, Serve serve)
+        : executor_(&executor),
+          background_(background),
+          serve_(std::move(serve)),
+          lifeline_(std::make_shared<Lifeline<Serve>>(serve_)) {}
 
     void dismiss() override { lifeline_->cut(); }
     void summon(ThreadPriority priority) override {
         executor_->post([lifeline = lifeline_, priority] { lifeline->visit([&](Serve& serve) { serve(priority); }); },
-                        priority);
+                        priority == ThreadPriority::low ? background_ : priority);
     }
-    /// The waiter may be the job system's only thread.
-    [[nodiscard]] bool dedicated() const override { return false; }
+    [[nodiscard]] Kind kind() const override { return Kind::executor; }
 
 private:
     Executor* executor_;
+    ThreadPriority background_;
     Serve serve_;
     std::shared_ptr<Lifeline<Serve>> lifeline_;
 };
@@ -89,20 +95,20 @@ class NoCrew final : public Crew {
 public:
     void dismiss() override {}
     void summon(ThreadPriority /*priority*/) override {}
-    [[nodiscard]] bool dedicated() const override { return false; }
+    [[nodiscard]] Kind kind() const override { return Kind::nobody; }
 };
 
 } // namespace
 
 std::unique_ptr<Crew> make_crew(const WorkerOptions& options, std::uint32_t normal_threads, std::uint32_t low_threads,
-                                const Log& log, Crew::Serve serve) {
+                                ThreadPriority background, const Log& log, Crew::Serve serve) {
     if (options.deterministic) {
         return std::make_unique<NoCrew>();
     }
     if (options.executor != nullptr) {
-        return std::make_unique<ExecutorCrew>(*options.executor, std::move(serve));
+        return std::make_unique<ExecutorCrew>(*options.executor, background, std::move(serve));
     }
-    return std::make_unique<ThreadCrew>(options, normal_threads, low_threads, log, serve);
+    return std::make_unique<ThreadCrew>(options, normal_threads, low_threads, background, log, serve);
 }
 
 } // namespace pso::schedule

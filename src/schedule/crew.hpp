@@ -16,6 +16,12 @@ public:
     /// One call of `serve` takes jobs for as long as the pool has any for that priority.
     using Serve = std::function<void(ThreadPriority)>;
 
+    enum class Kind : std::uint8_t {
+        threads,  ///< A summons is sure to be answered, even if the caller then blocks.
+        executor, ///< The caller may be the job system's only thread.
+        nobody,
+    };
+
     virtual ~Crew() = default;
 
     /// Waits for the calls of `serve` in progress, which may go on using the crew. None starts afterwards.
@@ -24,11 +30,12 @@ public:
     /// Has `serve` called soon. Any thread, with no lock held.
     virtual void summon(ThreadPriority priority) = 0;
 
-    /// Whether a summons is sure to be answered even if the caller then blocks.
-    [[nodiscard]] virtual bool dedicated() const = 0;
+    [[nodiscard]] virtual Kind kind() const = 0;
 };
 
+/// `background` is the priority that the threads or jobs summoned as `low` really get.
 [[nodiscard]] std::unique_ptr<Crew> make_crew(const WorkerOptions& options, std::uint32_t normal_threads,
-                                              std::uint32_t low_threads, const Log& log, Crew::Serve serve);
+                                              std::uint32_t low_threads, ThreadPriority background, const Log& log,
+                                              Crew::Serve serve);
 
 } // namespace pso::schedule

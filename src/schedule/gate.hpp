@@ -1,57 +1,52 @@
 #pragma once
 
-#include <condition_variable>
+#include "base/errand.hpp"
+
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 namespace pso::schedule {
 
-/// Lets driver calls overlap, except those that must be alone. One that waits to be alone goes before newcomers.
+/// What a call into the driver asks of the others.
+enum class Company : std::uint8_t {
+    any,
+    /// It runs alone as a precaution, which an urgent errand skips and does not respect in others.
+    none_if_possible,
+    /// It needs the memory that the others hold, so even an urgent errand waits for those at normal priority.
+    none_for_memory,
+    /// The driver gets concurrency wrong. Everyone waits, and urgent errands go first.
+    none,
+};
+
+/// Lets driver calls overlap, except those that want to be alone. One that waits to be alone goes before newcomers.
+/// Any thread may take a pass.
 class Gate {
 public:
     class [[nodiscard]] Pass {
     public:
-        /// Unless `patient`, it stays outside rather than wait.
-        Pass(Gate& gate, bool alone, bool patient) {
-            const auto open = [&] { return alone ? gate.inside_ == 0 : !gate.closed_ && gate.waiting_alone_ == 0; };
-            std::unique_lock lock(gate.mutex_);
-            if (!patient && !open()) {
-                return;
-            }
-            gate.waiting_alone_ += alone ? 1 : 0;
-            gate.changed_.wait(lock, open);
-            gate.waiting_alone_ -= alone ? 1 : 0;
-            gate.closed_ = alone;
-            ++gate.inside_;
-            gate_ = &gate;
-        }
+        Pass(Gate& gate, Errand& errand, Company company);
+        ~Pass();
 
-        ~Pass() {
-            if (gate_ == nullptr) {
-                return;
-            }
-            const std::lock_guard lock(gate_->mutex_);
-            if (--gate_->inside_ == 0) {
-                gate_->closed_ = false;
-                gate_->changed_.notify_all();
-            }
-        }
-
-        [[nodiscard]] bool inside() const { return gate_ != nullptr; }
-
-        Pass(const Pass&) = delete;
-        Pass& operator=(const Pass&) = delete;
+        /// False if the errand was stopped, or is too impatient to wait for its turn.
+        [[nodiscard]] bool inside() const { return inside_; }
+        /// Whether it asked to be alone, and was when it went in.
+        [[nodiscard]] bool alone() const { return alone_; }
 
     private:
-        Gate* gate_ = nullptr;
+        [[nodiscard]] bool yields_to(const Pass& other) const;
+
+        Gate& gate_;
+        Flight flight_;
+        const Company company_;
+        bool inside_ = false; ///< The gate's mutex guards it.
+        bool alone_ = false;
     };
 
 private:
     std::mutex mutex_;
-    std::condition_variable changed_;
-    std::uint32_t inside_ = 0;
-    std::uint32_t waiting_alone_ = 0;
-    bool closed_ = false;
+    /// Those that are inside and those that wait, in order of arrival.
+    std::vector<Pass*> passes_;
 };
 
 } // namespace pso::schedule

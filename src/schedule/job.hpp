@@ -8,7 +8,7 @@
 
 namespace pso::schedule {
 
-/// Served in this order.
+/// Lanes are served in this order.
 enum class Lane : std::uint8_t {
     urgent, ///< A draw has missed.
     reload,
@@ -27,17 +27,24 @@ using LaneSet = Flags<Lane>;
 /// Jobs of one family have the same shaders. Side by side, compiles repeat work and cache hits wait for each other.
 enum class Family : std::uint32_t { none = 0 };
 
-/// The scheduler's part of a unit of work, embedded in it so that submitting allocates nothing. Being run is only an
-/// invitation: the owner decides then what there is to do, which may be nothing.
-class Job {
+/// The scheduler's part of a unit of work, which is embedded in it. Being run is only an invitation: the owner decides
+/// then what there is to do, which may be nothing.
+struct Job {
+    Family family = Family::none;
+};
+
+/// A job that belongs to no Queue. Any thread may ask for it to be run, without a lock or an allocation.
+class LooseJob : public Job {
 public:
-    explicit Job(Family family = Family::none) : family_(family) {}
+    explicit LooseJob(Family job_family = Family::none) : Job{job_family} {}
 
-    [[nodiscard]] Family family() const { return family_; }
-
-    /// The lanes that `Pool::submit` has asked for. They hold the job up in the queue until the owner clears them.
+    /// The lanes in which it has been asked for. Asking again does nothing until the owner has withdrawn the lane.
     [[nodiscard]] LaneSet requests() const { return LaneSet::from_bits(requests_.load() & ~in_intake); }
-    void clear_requests() { requests_.fetch_and(in_intake); }
+    void withdraw(LaneSet lanes) {
+        if (!(requests() & lanes).empty()) {
+            requests_.fetch_and(static_cast<std::uint8_t>(~lanes.bits()));
+        }
+    }
 
 private:
     friend class Intake;
@@ -45,15 +52,12 @@ private:
 
     static constexpr std::uint8_t in_intake = 0x80;
 
-    /// Belongs to whoever set `in_intake`, then to the consumer that will clear it.
-    Job* next_ = nullptr;
-    Family family_;
-    /// Lane bits and `in_intake`. Sequentially consistent: see `Pool::submit`.
+    /// Holds a bit for each lane, and `in_intake`. It is sequentially consistent for the sake of `Pool::submit`.
     std::atomic<std::uint8_t> requests_{0};
-
-    // Guarded by the pool's mutex.
-    Lane lane_ = Lane::none;
-    std::uint8_t entries_ = 0; ///< A bit for each lane that holds an entry for it, live or left over.
+    /// Holds a bit for each lane that has an entry for this job. The pool's mutex guards it.
+    std::uint8_t entries_ = 0;
+    /// Belongs to whoever set `in_intake`, and then to the consumer that will clear it.
+    LooseJob* next_ = nullptr;
 };
 
 } // namespace pso::schedule

@@ -6,94 +6,150 @@
 namespace pso::schedule {
 namespace {
 
+/// The search for a job whose family is free gives up after this many queues, so that it takes bounded time.
+constexpr std::size_t queues_to_search = 64;
+
+std::size_t index_of(Lane lane) {
+    return static_cast<std::size_t>(lane);
+}
+
 std::uint8_t bit_of(Lane lane) {
     return static_cast<std::uint8_t>(LaneSet{lane}.bits());
 }
 
-} // namespace
-
-void Lanes::assign(Job& job, Lane lane) {
-    lane = std::min(lane, first_of(job.requests()));
-    if (lane == job.lane_) {
-        return;
-    }
-    leave(job);
-    if (lane == Lane::none) {
-        return;
-    }
-    job.lane_ = lane;
-    ++queue(lane).live;
-    occupied_.add(lane);
-    if ((job.entries_ & bit_of(lane)) == 0) {
-        job.entries_ |= bit_of(lane);
-        queue(lane).fresh.push_back(&job);
-    }
-}
-
-Job* Lanes::take(LaneSet open, FunctionRef<bool(Family)> busy) {
-    open = open & occupied_;
-    Job* job = nullptr;
-    for (LaneSet left = open; job == nullptr && !left.empty(); left.remove(first_of(left))) {
-        job = take_parked(first_of(left), busy);
-        job = job != nullptr ? job : take_fresh(first_of(left), busy);
-    }
-    if (job == nullptr && !open.empty()) {
-        // Only relatives of running jobs are left. They may well need compiles of their own, so idling gains nothing.
-        job = take_parked(first_of(open), [](Family) { return false; });
-    }
-    if (job != nullptr) {
-        leave(*job);
-    }
+Job* pop_front(std::deque<Job*>& jobs) {
+    Job* const job = jobs.front();
+    jobs.pop_front();
     return job;
 }
 
-Job* Lanes::take_fresh(Lane lane, FunctionRef<bool(Family)> busy) {
-    std::list<Parked>& parked = queue(lane).parked;
-    while (Job* const job = pop_live(queue(lane).fresh, lane)) {
-        if (lane == Lane::urgent || !busy(job->family_)) {
+constexpr auto never_busy = [](Family) { return false; };
+
+} // namespace
+
+Lanes::Lanes() {
+    for (std::size_t lane = 0; lane < lane_count; ++lane) {
+        loose_[lane] = std::make_shared<Queue>();
+        loose_[lane]->lane_ = static_cast<Lane>(lane);
+    }
+}
+
+void Lanes::add(LooseJob& job) {
+    const Lane lane = first_of(job.requests());
+    if (lane != Lane::none && (job.entries_ & bit_of(lane)) == 0) {
+        job.entries_ |= bit_of(lane);
+        append(loose_[index_of(lane)], std::array<Job*, 1>{&job});
+    }
+}
+
+void Lanes::append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs) {
+    queue->fresh_.insert(queue->fresh_.end(), jobs.begin(), jobs.end());
+    list(queue);
+}
+
+void Lanes::put_back(const std::shared_ptr<Queue>& queue, Job& job) {
+    queue->fresh_.push_front(&job);
+    list(queue);
+}
+
+void Lanes::move(const std::shared_ptr<Queue>& queue, Lane lane) {
+    if (queue->lane_ != lane) {
+        unlist(*queue);
+        queue->lane_ = lane;
+        list(queue);
+    }
+}
+
+Queue Lanes::clear(Queue& queue) {
+    Queue cleared;
+    cleared.fresh_.swap(queue.fresh_);
+    cleared.parked_.swap(queue.parked_);
+    unlist(queue);
+    return cleared;
+}
+
+void Lanes::list(const std::shared_ptr<Queue>& queue) {
+    if (!queue->listed_ && !(queue->fresh_.empty() && queue->parked_.empty())) {
+        auto& lane = lanes_[index_of(queue->lane_)];
+        queue->place_ = lane.insert(lane.end(), queue);
+        queue->listed_ = true;
+        occupied_.add(queue->lane_);
+    }
+}
+
+void Lanes::unlist(Queue& queue) {
+    if (std::exchange(queue.listed_, false)) {
+        auto& lane = lanes_[index_of(queue.lane_)];
+        if (lane.size() == 1) {
+            occupied_.remove(queue.lane_);
+        }
+        lane.erase(queue.place_);
+    }
+}
+
+Pick Lanes::take(LaneSet open, Busy busy) {
+    std::size_t searched = 0;
+    for (LaneSet left = open & occupied_; !left.empty(); left.remove(first_of(left))) {
+        auto& lane = lanes_[index_of(first_of(left))];
+        for (auto next = lane.begin(); next != lane.end() && searched < queues_to_search; ++searched) {
+            if (Pick pick = take_free(*next++, first_of(left) == Lane::urgent ? Busy(never_busy) : busy)) {
+                return pick;
+            }
+        }
+    }
+    // Only relatives of running jobs are left. They may well need compiles of their own, so idling gains nothing.
+    while (!(open & occupied_).empty()) {
+        if (Pick pick = take_free(lanes_[index_of(first_of(open & occupied_))].front(), never_busy)) {
+            return pick;
+        }
+    }
+    return {};
+}
+
+Pick Lanes::take(const std::shared_ptr<Queue>& queue, Busy busy) {
+    Pick pick = take_free(queue, busy);
+    return pick ? pick : take_free(queue, never_busy);
+}
+
+Pick Lanes::take_free(std::shared_ptr<Queue> queue, Busy busy) {
+    const bool loose = queue == loose_[index_of(queue->lane_)];
+    Job* job = pop_free(*queue, busy);
+    // A loose job that has been withdrawn keeps its entry until that is reached.
+    for (; loose && job != nullptr; job = pop_free(*queue, busy)) {
+        auto& asked = static_cast<LooseJob&>(*job);
+        asked.entries_ &= static_cast<std::uint8_t>(~bit_of(queue->lane_));
+        if (asked.requests().has(queue->lane_)) {
+            break;
+        }
+    }
+    if (queue->fresh_.empty() && queue->parked_.empty()) {
+        unlist(*queue);
+    }
+    return {job, loose || job == nullptr ? nullptr : std::move(queue)};
+}
+
+Job* Lanes::pop_free(Queue& queue, Busy busy) {
+    std::list<Queue::Parked>& parked = queue.parked_;
+    const auto freed =
+        std::find_if(parked.begin(), parked.end(), [&](const Queue::Parked& each) { return !busy(each.family); });
+    if (freed != parked.end()) {
+        Job* const job = pop_front(freed->jobs);
+        if (freed->jobs.empty()) {
+            parked.erase(freed);
+        }
+        return job;
+    }
+    while (!queue.fresh_.empty()) {
+        Job* const job = pop_front(queue.fresh_);
+        if (!busy(job->family)) {
             return job;
         }
         const auto relatives = std::find_if(parked.begin(), parked.end(),
-                                            [&](const Parked& other) { return other.family == job->family_; });
-        (relatives != parked.end() ? *relatives : parked.emplace_back(Parked{job->family_, {}})).entries.push_back(job);
-        job->entries_ |= bit_of(lane);
+                                            [&](const Queue::Parked& each) { return each.family == job->family; });
+        (relatives != parked.end() ? *relatives : parked.emplace_back(Queue::Parked{job->family, {}}))
+            .jobs.push_back(job);
     }
     return nullptr;
-}
-
-Job* Lanes::take_parked(Lane lane, FunctionRef<bool(Family)> busy) {
-    std::list<Parked>& parked = queue(lane).parked;
-    for (auto relatives = parked.begin(); relatives != parked.end();) {
-        Job* const job = busy(relatives->family) ? nullptr : pop_live(relatives->entries, lane);
-        relatives = relatives->entries.empty() ? parked.erase(relatives) : std::next(relatives);
-        if (job != nullptr) {
-            return job;
-        }
-    }
-    return nullptr;
-}
-
-Job* Lanes::pop_live(Entries& entries, Lane lane) {
-    while (!entries.empty()) {
-        Job* const job = entries.front();
-        entries.pop_front();
-        job->entries_ &= static_cast<std::uint8_t>(~bit_of(lane));
-        if (job->lane_ == lane) {
-            return job;
-        }
-    }
-    return nullptr;
-}
-
-void Lanes::leave(Job& job) {
-    const Lane lane = std::exchange(job.lane_, Lane::none);
-    if (lane == Lane::none || --queue(lane).live > 0) {
-        return;
-    }
-    // Drop the left-over entries, so that jobs which come back later queue in their new order.
-    occupied_.remove(lane);
-    (void)pop_live(queue(lane).fresh, lane);
-    (void)take_parked(lane, [](Family) { return false; });
 }
 
 } // namespace pso::schedule

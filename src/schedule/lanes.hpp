@@ -7,45 +7,75 @@
 #include <cstdint>
 #include <deque>
 #include <list>
+#include <memory>
+#include <span>
 
 namespace pso::schedule {
 
-/// The queued jobs, in the order in which they start. Not synchronised.
+/// Jobs that keep their order and change lane together, in constant time however many they are. Its owner derives from
+/// it and keeps the jobs alive. Only Lanes looks inside.
+class Queue {
+private:
+    friend class Lanes;
+
+    /// Jobs that were passed over because a relative was running.
+    struct Parked {
+        Family family;
+        std::deque<Job*> jobs;
+    };
+
+    std::deque<Job*> fresh_;
+    std::list<Parked> parked_;
+    Lane lane_ = Lane::normal;
+    bool listed_ = false; ///< It has jobs, and so stands in its lane at `place_`.
+    std::list<std::shared_ptr<Queue>>::iterator place_{};
+};
+
+/// A job that is to start now.
+struct Pick {
+    Job* job = nullptr;
+    std::shared_ptr<Queue> queue{}; ///< Null for a LooseJob.
+
+    explicit operator bool() const { return job != nullptr; }
+};
+
+/// The queued jobs, in the order in which they start. It is not synchronised.
 class Lanes {
 public:
-    /// Puts the job at the back of `lane`, or of a better one that it has requests for. `none` takes it out.
-    void assign(Job& job, Lane lane);
-    /// Moves the job up to the best lane that it has requests for.
-    void promote(Job& job) { assign(job, job.lane_); }
+    using Busy = FunctionRef<bool(Family)>;
+
+    Lanes();
+
+    /// Puts the job at the back of the best lane in which it has been asked for.
+    void add(LooseJob& job);
+    void append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs);
+    /// Makes a job that was taken from `queue` its next one again.
+    void put_back(const std::shared_ptr<Queue>& queue, Job& job);
+    /// Puts the queue at the back of `lane`, unless it is in that lane already.
+    void move(const std::shared_ptr<Queue>& queue, Lane lane);
+    /// Takes all jobs out of `queue`. They are returned so that the caller can free their memory outside its lock.
+    [[nodiscard]] Queue clear(Queue& queue);
 
     /// The next job of the `open` lanes. One whose family is `busy` is passed over while there is other work, and
     /// comes first once the family is free.
-    [[nodiscard]] Job* take(LaneSet open, FunctionRef<bool(Family)> busy);
+    [[nodiscard]] Pick take(LaneSet open, Busy busy);
+    /// The same for one queue, whatever its lane.
+    [[nodiscard]] Pick take(const std::shared_ptr<Queue>& queue, Busy busy);
 
     [[nodiscard]] LaneSet occupied() const { return occupied_; }
 
 private:
-    using Entries = std::deque<Job*>;
+    static constexpr std::size_t lane_count = static_cast<std::size_t>(Lane::none);
 
-    struct Parked {
-        Family family;
-        Entries entries;
-    };
+    void list(const std::shared_ptr<Queue>& queue);
+    void unlist(Queue& queue);
+    /// The first job of `queue` whose family is not busy. This may take the queue out of its lane.
+    [[nodiscard]] Pick take_free(std::shared_ptr<Queue> queue, Busy busy);
+    [[nodiscard]] static Job* pop_free(Queue& queue, Busy busy);
 
-    /// A job that leaves keeps its entry, which is dropped when reached: moving and cancelling take constant time.
-    struct Queue {
-        Entries fresh;
-        std::list<Parked> parked;
-        std::uint32_t live = 0;
-    };
-
-    [[nodiscard]] Queue& queue(Lane lane) { return queues_[static_cast<std::size_t>(lane)]; }
-    [[nodiscard]] Job* take_fresh(Lane lane, FunctionRef<bool(Family)> busy);
-    [[nodiscard]] Job* take_parked(Lane lane, FunctionRef<bool(Family)> busy);
-    [[nodiscard]] static Job* pop_live(Entries& entries, Lane lane);
-    void leave(Job& job);
-
-    std::array<Queue, static_cast<std::size_t>(Lane::none)> queues_;
+    std::array<std::list<std::shared_ptr<Queue>>, lane_count> lanes_;
+    /// Each lane keeps its loose jobs in a queue of its own.
+    std::array<std::shared_ptr<Queue>, lane_count> loose_;
     LaneSet occupied_;
 };
 

@@ -18,6 +18,8 @@ constexpr std::uint32_t first_hit_width = 2;
 constexpr Nanoseconds real_compile = std::chrono::milliseconds(2);
 /// After this long a job system gets its thread back, and the rest is posted anew.
 constexpr Nanoseconds executor_slice = std::chrono::milliseconds(2);
+/// An executor that leaves a posted job for this long is taken to be waiting for the thread that waits for it.
+constexpr Nanoseconds executor_patience = std::chrono::milliseconds(100);
 
 std::uint32_t platform_cap(Platform platform) {
     switch (platform) {
@@ -40,6 +42,10 @@ std::uint32_t worker_cap(const WorkerOptions& options) {
 
 } // namespace
 
+ThreadPriority Turn::priority() const {
+    return shift_ == ThreadPriority::low ? pool_->background_priority_ : ThreadPriority::normal;
+}
+
 void Turn::classify(Load load) {
     if (load != load_) {
         pool_->classify(*this, load);
@@ -56,14 +62,15 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
       cap_(worker_cap(options)),
       background_(options.background),
       shares_threads_(options.executor != nullptr),
+      background_priority_(options.serialize ? ThreadPriority::normal : ThreadPriority::low),
       hits_({.start = seed.hits != 0 ? seed.hits : first_hit_width, .cap = std::max(cap_, 1U)}),
       compiles_(
           {.start = seed.compiles != 0 ? seed.compiles : cap_, .cap = std::max(cap_, 1U), .always_wide = real_compile}),
       limit_(cap_),
       memory_limit_(cap_),
-      crew_(make_crew(options, std::max(cap_, 1U), std::max(std::min(background_, cap_), 1U), log,
+      crew_(make_crew(options, std::max(cap_, 1U), std::max(std::min(background_, cap_), 1U), background_priority_, log,
                       [this](ThreadPriority priority) { serve(priority); })) {
-    dispatch();
+    change([] {});
 }
 
 void Pool::dismiss() {
@@ -71,16 +78,27 @@ void Pool::dismiss() {
     crew_->dismiss();
 }
 
-void Pool::assign(std::span<const Assignment> assignments) {
-    const Lock lock(mutex_);
-    drain();
-    for (const Assignment& assignment : assignments) {
-        lanes_.assign(*assignment.job, assignment.lane);
-    }
+void Pool::append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs) {
+    change([&] {
+        // Loose jobs that were asked for earlier keep their place in front.
+        drain();
+        lanes_.append(queue, jobs);
+    });
 }
 
-void Pool::dispatch() {
-    change([] {});
+void Pool::put_back(const std::shared_ptr<Queue>& queue, Job& job) {
+    change([&] { lanes_.put_back(queue, job); });
+}
+
+void Pool::move(const std::shared_ptr<Queue>& queue, Lane lane) {
+    change([&] { lanes_.move(queue, lane); });
+}
+
+void Pool::finish(Queue& queue) {
+    Lock lock(mutex_);
+    const Queue dropped = lanes_.clear(queue);
+    announce();
+    lock.unlock();
 }
 
 void Pool::set_pace(Pace pace) {
@@ -108,41 +126,98 @@ void Pool::stop() {
 void Pool::change(FunctionRef<void()> edit) {
     Lock lock(mutex_);
     edit();
-    changed_.notify_all();
+    announce();
     replan(lock);
 }
 
-bool Pool::wait(FunctionRef<bool()> done, Nanoseconds timeout) {
+bool Pool::wait(const std::shared_ptr<Queue>& queue, FunctionRef<bool()> done, Nanoseconds timeout) {
     const auto deadline = deadline_after(timeout);
     Lock lock(mutex_);
-    bool helped = false;
     while (!done() && std::chrono::steady_clock::now() < deadline) {
-        drain();
-        if (run_next(lock, waiter_lanes(), ThreadPriority::normal)) {
-            helped = true;
-        } else if (std::exchange(helped, false)) {
-            replan(lock);
-            lock.lock();
-        } else {
-            changed_.wait_until(lock, deadline);
+        const bool workers_see_to_it = crew_->kind() == Crew::Kind::threads && pace_ == Pace::full && limit() > 0;
+        if (Pick pick = workers_see_to_it ? Pick{} : take_for_waiter(queue, timeout != Nanoseconds::max())) {
+            run(lock, std::move(pick), ThreadPriority::normal);
+            continue;
         }
+        // Whatever changes while `replan` has the lock released counts, so that no change is slept through.
+        const std::uint64_t seen = changes_;
+        wanting_room_ += workers_see_to_it ? 0 : 1;
+        replan(lock);
+        lock.lock();
+        changed_.wait_until(lock, shares_threads_ ? std::min(deadline, deadline_after(executor_patience)) : deadline,
+                            [&] { return changes_ != seen; });
+        wanting_room_ -= workers_see_to_it ? 0 : 1;
     }
     replan(lock);
     return done();
 }
 
-bool Pool::run_one() {
+Pick Pool::take_for_waiter(const std::shared_ptr<Queue>& queue, bool timed) {
+    if (stopped_ || !has_room_for_a_miss()) {
+        return {};
+    }
+    const auto busy = [this](Family family) { return is_running(family); };
+    const auto handed =
+        std::find_if(handed_over_.begin(), handed_over_.end(), [&](const Pick& pick) { return pick.queue == queue; });
+    if (!timed || workers_are_absent()) {
+        if (handed == handed_over_.end()) {
+            return lanes_.take(queue, busy);
+        }
+        Pick pick = std::move(*handed);
+        handed_over_.erase(handed);
+        return pick;
+    }
+    const bool under_way =
+        handed != handed_over_.end() || std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) {
+            return turn->queue_ == queue.get() && turn->shift_ == ThreadPriority::normal;
+        });
+    if (Pick pick = under_way ? Pick{} : lanes_.take(queue, busy)) {
+        handed_over_.push_back(std::move(pick));
+    }
+    return {};
+}
+
+bool Pool::workers_are_absent() {
+    if (crew_->kind() != Crew::Kind::executor) {
+        return crew_->kind() == Crew::Kind::nobody;
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (!running_.empty() || !summoned_[index(ThreadPriority::normal)].load()) {
+        return false;
+    }
+    unanswered_since_ = unanswered_since_.value_or(now);
+    return now - *unanswered_since_ >= executor_patience;
+}
+
+bool Pool::run_one(Nanoseconds patience) {
+    const auto deadline = deadline_after(patience);
+    const auto has_room = [&] {
+        // A job that calls this from one of the engine's callbacks lends its own place.
+        return running_.size() < std::max(std::min(cap_, memory_limit_), 1U) ||
+               std::any_of(
+                   running_.begin(), running_.end(),
+                   [](const Turn* turn) { return turn->thread_ == std::this_thread::get_id(); });
+    };
     Lock lock(mutex_);
-    drain();
-    const bool ran = run_next(lock, stopped_ ? LaneSet{} : all_lanes, ThreadPriority::normal);
+    bool worked = false;
+    while (!worked) {
+        ++wanting_room_;
+        const bool may_go_on = changed_.wait_until(lock, deadline, [&] { return queued().empty() || has_room(); });
+        --wanting_room_;
+        if (!may_go_on || queued().empty()) {
+            break;
+        }
+        if (Pick pick = take(all_lanes)) {
+            worked = run(lock, std::move(pick), ThreadPriority::normal);
+        }
+    }
     replan(lock);
-    return ran;
+    return worked;
 }
 
 bool Pool::has_work() {
     const Lock lock(mutex_);
-    drain();
-    return !stopped_ && !lanes_.occupied().empty();
+    return !queued().empty();
 }
 
 Widths Pool::measured() {
@@ -163,30 +238,43 @@ void Pool::serve(ThreadPriority priority) {
     const bool sliced = shares_threads_ && yielding_.load(std::memory_order_relaxed) != std::this_thread::get_id();
     const Nanoseconds arrived = sliced ? clock_.now() : Nanoseconds{};
     Lock lock(mutex_);
-    do {
-        drain();
-    } while (run_next(lock, open_lanes(priority), priority) && !(sliced && clock_.now() - arrived > executor_slice));
+    unanswered_since_.reset();
+    while (Pick pick = take(open_lanes(priority))) {
+        run(lock, std::move(pick), priority);
+        if (sliced && clock_.now() - arrived > executor_slice) {
+            break;
+        }
+    }
     yielding_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     replan(lock);
     yielding_.store({}, std::memory_order_relaxed);
 }
 
-bool Pool::run_next(Lock& lock, LaneSet open, ThreadPriority priority) {
-    Job* const job = lanes_.take(open, [&](Family family) {
-        return family != Family::none &&
-               std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) { return turn->family_ == family; });
-    });
-    if (job == nullptr) {
-        return false;
+Pick Pool::take(LaneSet open) {
+    drain();
+    const auto busy = [this](Family family) { return is_running(family); };
+    if (handed_over_.empty() || !open.has(Lane::urgent)) {
+        return lanes_.take(open, busy);
     }
-    Turn turn(*this, job->family(), priority);
+    Pick pick = lanes_.take({Lane::urgent}, busy);
+    if (!pick) {
+        pick = std::move(handed_over_.front());
+        handed_over_.pop_front();
+    }
+    return pick;
+}
+
+bool Pool::run(Lock& lock, Pick pick, ThreadPriority shift) {
+    Turn turn(*this, pick, shift);
     running_.push_back(&turn);
     // Each worker that starts calls the next, for as long as there is room.
     replan(lock);
 
     const Nanoseconds start = clock_.now();
-    run_(*job, turn);
+    const bool worked = run_(turn);
     const Nanoseconds end = clock_.now();
+    // This may free a whole batch, which is not to be done under the lock.
+    pick = {};
 
     lock.lock();
     std::erase(running_, &turn);
@@ -194,10 +282,10 @@ bool Pool::run_next(Lock& lock, LaneSet open, ThreadPriority priority) {
     if (turn.load_ != Load::unknown && pace_ == Pace::full && limit() == cap_) {
         (turn.load_ == Load::hit ? hits_ : compiles_).record(start, end);
     }
-    if (waiters_help()) {
-        changed_.notify_all();
+    if (wanting_room_ > 0) {
+        announce();
     }
-    return true;
+    return worked;
 }
 
 void Pool::classify(Turn& turn, Load load) {
@@ -225,8 +313,7 @@ LaneSet Pool::open_lanes(ThreadPriority priority) const {
         return pace_ == Pace::background && background_ > 0 ? queued_lanes : replacing_lanes;
     }
 
-    // A miss waits neither for the governor nor for a low-priority thread, and is served even at a limit of 0.
-    const LaneSet urgent = census.all - census.low < std::max(limit(), 1U) ? LaneSet{Lane::urgent} : LaneSet{};
+    const LaneSet urgent = has_room_for_a_miss() ? LaneSet{Lane::urgent} : LaneSet{};
     // A job counts as a hit until it proves to be a compile, which frees its place: so a mixed batch runs its hits
     // narrow and its compiles wide, without knowing in advance which is which.
     const bool governed = expect_hits_ > 0
@@ -235,31 +322,39 @@ LaneSet Pool::open_lanes(ThreadPriority priority) const {
     return pace_ == Pace::full && room && governed ? urgent | queued_lanes : urgent;
 }
 
-bool Pool::waiters_help() const {
-    return !crew_->dedicated() || pace_ != Pace::full || limit() == 0;
+bool Pool::has_room_for_a_miss() const {
+    // A miss waits neither for the governor nor for a low-priority thread, and is served even at a limit of 0.
+    const Census census = take_census();
+    return census.all - census.low < std::max(limit(), 1U);
 }
 
-LaneSet Pool::waiter_lanes() const {
-    // A job that waits, from one of the engine's callbacks, lends its own place.
-    const bool nested = std::any_of(running_.begin(), running_.end(),
-                                    [](const Turn* turn) { return turn->thread_ == std::this_thread::get_id(); });
-    const Census census = take_census();
-    const bool helps = nested || (waiters_help() && census.all - census.low < std::max(limit(), 1U));
-    return helps && !stopped_ ? all_lanes - LaneSet{Lane::optimize} : LaneSet{};
+bool Pool::is_running(Family family) const {
+    return family != Family::none &&
+           std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) { return turn->family_ == family; });
 }
 
 Pool::Census Pool::take_census() const {
     Census census;
     for (const Turn* turn : running_) {
         ++census.all;
-        census.low += turn->priority_ == ThreadPriority::low ? 1 : 0;
+        census.low += turn->shift_ == ThreadPriority::low ? 1 : 0;
         census.compiling += turn->load_ == Load::compile ? 1 : 0;
     }
     return census;
 }
 
 void Pool::drain() {
-    intake_.drain([&](Job& job) { lanes_.promote(job); });
+    intake_.drain([&](LooseJob& job) { lanes_.add(job); });
+}
+
+LaneSet Pool::queued() {
+    drain();
+    return stopped_ ? LaneSet{} : lanes_.occupied() | (handed_over_.empty() ? LaneSet{} : LaneSet{Lane::urgent});
+}
+
+void Pool::announce() {
+    ++changes_;
+    changed_.notify_all();
 }
 
 void Pool::replan(Lock& lock) {
@@ -270,8 +365,7 @@ void Pool::replan(Lock& lock) {
             open_[index(priority)].store(open[index(priority)]);
         }
     }
-    drain();
-    const LaneSet occupied = lanes_.occupied();
+    const LaneSet occupied = queued();
     lock.unlock();
     for (const ThreadPriority priority : priorities) {
         if (!(open[index(priority)] & occupied).empty()) {

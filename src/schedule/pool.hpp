@@ -14,9 +14,11 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 #include <vector>
@@ -37,15 +39,14 @@ struct Widths {
     std::uint32_t compiles = 0;
 };
 
-struct Assignment {
-    Job* job;
-    Lane lane;
-};
-
 /// One run of one job.
 class Turn {
 public:
-    [[nodiscard]] ThreadPriority priority() const { return priority_; }
+    [[nodiscard]] Job& job() const { return *job_; }
+    /// Null for a LooseJob.
+    [[nodiscard]] Queue* queue() const { return queue_; }
+    /// The priority of the thread that runs it.
+    [[nodiscard]] ThreadPriority priority() const;
     /// Call it with no lock held, as soon as the load is known: other jobs may be waiting to hear.
     void classify(Load load);
     /// The driver ran out of memory: halves the concurrency until the pace or limit next changes.
@@ -53,46 +54,46 @@ public:
 
 private:
     friend class Pool;
-    Turn(Pool& pool, Family family, ThreadPriority priority) : pool_(&pool), family_(family), priority_(priority) {}
+    Turn(Pool& pool, const Pick& pick, ThreadPriority shift)
+        : pool_(&pool), job_(pick.job), queue_(pick.queue.get()), family_(pick.job->family), shift_(shift) {}
 
     Pool* pool_;
+    Job* job_;
+    Queue* queue_;
     Family family_;
-    ThreadPriority priority_;
+    ThreadPriority shift_; ///< Which of the pool's two limits it counts against.
     Load load_ = Load::unknown;
     std::thread::id thread_ = std::this_thread::get_id();
 };
 
-/// Any thread may call any function. Only `assign` may be called with a lock held that jobs take.
+/// Any thread may call any function, with no lock held: an executor may run a job inside any of them.
 class Pool {
 public:
-    using Run = std::function<void(Job&, Turn&)>;
+    /// Answers false if the job turned out to have nothing to do.
+    using Run = std::function<bool(Turn&)>;
 
-    /// `seed` is what an earlier launch measured. `clock` must outlive the pool, and so must every job.
+    /// `seed` is what an earlier launch measured. `clock` must outlive the pool, and so must every LooseJob.
     Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const Log& log, Run run);
     ~Pool() { dismiss(); }
 
     /// Asks for the job to run in `lane` or a better one. Takes no lock and does not allocate.
-    void submit(Job& job, Lane lane) {
-        // This writes the intake and then reads `open_`; `replan` does the reverse. All four are sequentially
-        // consistent, so at least one side sees the other, and no wake-up is lost.
-        const LaneSet lanes = intake_.push(job, lane);
-        for (const ThreadPriority priority : priorities) {
-            if (!(lanes & open_[index(priority)].load()).empty()) {
-                summon(priority);
-            }
-        }
-    }
+    void submit(LooseJob& job, Lane lane) { summon_for(intake_.push(job, lane)); }
+    /// The same for the lanes that the job has been asked for and that its last run did not withdraw.
+    void submit_again(LooseJob& job) { summon_for(intake_.push_again(job)); }
 
-    /// Queues, moves or withdraws jobs, in order. Wakes nobody: call `dispatch` afterwards.
-    void assign(std::span<const Assignment> assignments);
-    /// Wakes a worker if one could start something, and has waiters look at their conditions again.
-    void dispatch();
+    void append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs);
+    void put_back(const std::shared_ptr<Queue>& queue, Job& job);
+    void move(const std::shared_ptr<Queue>& queue, Lane lane);
+    /// Drops the queue's jobs, and has those who wait for it look at their conditions again.
+    void finish(Queue& queue);
 
-    /// Returns once `done`, which must take no lock, or false at the timeout. Where no worker is sure to do the queued
-    /// work at normal priority, the caller does it.
-    bool wait(FunctionRef<bool()> done, Nanoseconds timeout);
-    /// Runs one job here, whatever the pace and limit. False if there is none.
-    bool run_one();
+    /// Returns once `done`, which must take no lock, or false at the timeout. If no worker is about to run the jobs of
+    /// `queue` at normal priority, the caller sees to it, one job at a time. It runs them itself when it has no
+    /// timeout or there is nobody else; otherwise it hands them to a worker, so that it can leave in time.
+    bool wait(const std::shared_ptr<Queue>& queue, FunctionRef<bool()> done, Nanoseconds timeout);
+    /// Runs one job that has something to do, whatever the pace and limit but within the cap. False if there is no such
+    /// job, or if there was no room for one within `patience`.
+    bool run_one(Nanoseconds patience);
     [[nodiscard]] bool has_work();
 
     void set_pace(Pace pace);
@@ -121,20 +122,36 @@ private:
         return static_cast<std::size_t>(priority);
     }
 
+    void summon_for(LaneSet lanes) {
+        // The caller has written the intake, and this reads `open_`; `replan` does the reverse. All four accesses are
+        // sequentially consistent, so at least one side sees the other, and no wake-up is lost.
+        for (const ThreadPriority priority : priorities) {
+            if (!(lanes & open_[index(priority)].load()).empty()) {
+                summon(priority);
+            }
+        }
+    }
     void summon(ThreadPriority priority);
     void serve(ThreadPriority priority);
     void classify(Turn& turn, Load load);
     void back_off();
     void change(FunctionRef<void()> edit);
 
-    // With the lock held.
+    // These need the lock held.
     [[nodiscard]] LaneSet open_lanes(ThreadPriority priority) const;
-    [[nodiscard]] bool waiters_help() const;
-    [[nodiscard]] LaneSet waiter_lanes() const;
+    [[nodiscard]] bool has_room_for_a_miss() const;
+    [[nodiscard]] bool is_running(Family family) const;
+    [[nodiscard]] bool workers_are_absent();
+    [[nodiscard]] Pick take(LaneSet open);
+    [[nodiscard]] Pick take_for_waiter(const std::shared_ptr<Queue>& queue, bool timed);
     [[nodiscard]] Census take_census() const;
     [[nodiscard]] std::uint32_t limit() const;
     void drain();
-    [[nodiscard]] bool run_next(Lock& lock, LaneSet open, ThreadPriority priority);
+    /// The lanes that have a job to start.
+    [[nodiscard]] LaneSet queued();
+    void announce();
+    /// Unlocks while the job runs, and passes on its answer.
+    bool run(Lock& lock, Pick pick, ThreadPriority shift);
     /// Publishes what could start now, unlocks, and summons workers for it.
     void replan(Lock& lock);
 
@@ -143,6 +160,8 @@ private:
     const std::uint32_t cap_;
     const std::uint32_t background_;
     const bool shares_threads_;
+    /// The priority of background threads. A draw cannot overtake a serialised creation, so there it is not lowered.
+    const ThreadPriority background_priority_;
 
     // Producers write the first line, and only read the second.
     alignas(64) Intake intake_;
@@ -153,8 +172,15 @@ private:
 
     alignas(64) std::mutex mutex_;
     std::condition_variable changed_;
+    std::uint64_t changes_ = 0; ///< Counts the calls of `announce`, which wakes those who sleep on `changed_`.
     Lanes lanes_;
+    /// Jobs that timed waiters have handed over, at most one for each queue. They start after the misses.
+    std::deque<Pick> handed_over_;
     std::vector<Turn*> running_;
+    /// The threads in `wait` and `run_one` that want to hear when a job ends.
+    std::uint32_t wanting_room_ = 0;
+    /// When a waiter first saw that the executor had neither started a posted job nor any other of ours.
+    std::optional<std::chrono::steady_clock::time_point> unanswered_since_;
     Governor hits_;
     Governor compiles_;
     /// Above 0 while hits have been seen lately. A job of unknown load then counts as one.

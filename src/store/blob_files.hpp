@@ -60,6 +60,8 @@ private:
 };
 
 /// How long one save waits, in all, for other processes that are writing the same shards.
-inline constexpr std::chrono::seconds shard_lock_patience{3};
+inline constexpr std::chrono::milliseconds shard_lock_patience{3'000};
+/// The same when the game is ending. What the other process writes is likely to be as good.
+inline constexpr std::chrono::milliseconds exit_lock_patience{200};
 
 } // namespace pso::store

@@ -15,23 +15,23 @@ public:
     /// `expects_hit`: only the blob can have had it.
     void finish(bool expects_hit, Hit hit) {
         unaccounted_ -= hit == Hit::yes ? 1 : 0;
-        if (verdict_ != Finding::unknown || !expects_hit) {
+        if (finding_ != Finding::unknown || !expects_hit) {
             return;
         }
         if (hit == Hit::no) {
-            verdict_ = Finding::no;
+            finding_ = Finding::no;
         } else if (hit == Hit::yes && unaccounted_ == 0) {
-            verdict_ = Finding::yes;
+            finding_ = Finding::yes;
         }
     }
 
     /// `no` is a miss, which convicts the blob only on a driver that reports hits.
-    [[nodiscard]] Finding verdict() const { return verdict_; }
+    [[nodiscard]] Finding finding() const { return finding_; }
 
 private:
     /// Creations that have compiled, or still may. After any of them a hit proves nothing: it may be a sibling's code.
     std::uint64_t unaccounted_ = 0;
-    Finding verdict_ = Finding::unknown;
+    Finding finding_ = Finding::unknown;
 };
 
 } // namespace pso::store

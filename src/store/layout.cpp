@@ -14,11 +14,12 @@ namespace {
 
 constexpr std::size_t number_length = 16;
 
-constexpr std::array<std::pair<FileKind, std::string_view>, 4> numbered_extensions{{
+constexpr std::array<std::pair<FileKind, std::string_view>, 5> numbered_extensions{{
     {FileKind::set_aside, ".damaged.psolist"},
     {FileKind::journal, ".psojournal"},
     {FileKind::crash_record, ".psocrashes"},
     {FileKind::profile, ".psoprofile"},
+    {FileKind::absences, ".psogone"},
 }};
 
 bool is_hex(std::string_view text, std::size_t least_length) {
@@ -40,7 +41,7 @@ bool take_number(std::string_view& text, char separator) {
 }
 
 FileKind lasting_kind_of(std::string_view name) {
-    if (name == recording_name || name == spare_recording_name) {
+    if (name == recording_name || name == list::spare_recording_name || !list::added_to(name).empty()) {
         return FileKind::recording;
     }
     for (const auto& [kind, extension] : numbered_extensions) {

@@ -1,6 +1,8 @@
 // The names in a cache directory. A name is the library's only if it matches exactly, and nothing else is touched.
 #pragma once
 
+#include "list/additions.hpp"
+
 #include <psocache/backend.hpp>
 
 #include <cstdint>
@@ -15,23 +17,27 @@ inline constexpr std::uint32_t shard_count = 64;
 
 enum class ShardId : std::uint8_t {};
 
+/// Drivers share a program's compiled code between its PSOs, so they all go to one shard.
+[[nodiscard]] constexpr ShardId shard_of(Digest program) {
+    return static_cast<ShardId>(program.low % shard_count);
+}
+
 /// The one blob of a DiskCache, which is stored like a shard that lists nothing.
 inline constexpr ShardId engine_shard{shard_count};
 
-inline constexpr std::string_view recording_name = "recorded.psolist";
-/// Where recording goes on while `recording_name` is beyond this version of the library.
-inline constexpr std::string_view spare_recording_name = "recorded-v1.psolist";
+using list::recording_name;
 inline constexpr std::string_view lock_suffix = ".psolock";
 
 enum class FileKind : std::uint8_t {
     foreign,
-    recording,
+    recording, ///< The list, or an addition to it.
     shard,
-    // These four are named by `numbered_name`.
+    // These five are named by `numbered_name`.
     set_aside,
     journal,
     crash_record,
     profile,
+    absences,
     // These two stand beside a file of another kind while it is being written.
     temporary,
     lock,

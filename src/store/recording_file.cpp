@@ -2,20 +2,27 @@
 
 #include "base/hash.hpp"
 #include "base/replace_file.hpp"
+#include "list/additions.hpp"
 #include "list/list_data.hpp"
 #include "store/file_lock.hpp"
+#include "store/folder.hpp"
 #include "store/rejections.hpp"
 #include "store/shard_file.hpp"
 
 #include <array>
+#include <numeric>
+#include <random>
 
 namespace pso::store {
 namespace {
 
 static_assert(list::list_format.version == 1, "spare_recording_name carries the version");
 
-/// Long, because the save at exit has no second chance.
-constexpr std::chrono::seconds recording_lock_patience{10};
+/// This is enough for a neighbour to rewrite a large list. After it, the rows become an addition.
+constexpr std::chrono::milliseconds recording_lock_patience{200};
+/// A list this small takes no longer to rewrite than an addition takes to flush.
+constexpr std::uint64_t small_list_bytes = std::uint64_t{32} << 10;
+constexpr std::size_t max_additions = 256;
 
 struct Recording {
     List list;
@@ -26,6 +33,17 @@ struct Recording {
 /// This version of the library can neither read the file nor replace it.
 bool is_beyond_us(const Error& error) {
     return error.code == Errc::newer_format || error.code == Errc::too_large;
+}
+
+bool is_blank(const List& list) {
+    return list.size() == 0 && list.launches() == 0;
+}
+
+/// Numbers ascend with the time, and those of two processes differ in their random low bits.
+std::uint64_t new_addition_number() {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    const auto milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+    return static_cast<std::uint64_t>(milliseconds) << 20 | (std::random_device()() & 0xfffff);
 }
 
 } // namespace
@@ -54,28 +72,77 @@ struct RecordingFile::State {
         return Recording{std::move(intact), *std::move(bytes)};
     }
 
-    /// A copy, so that the recording is in its place at every moment.
-    Result<> set_aside(ByteView damaged) const {
-        const std::string path = join(directory, numbered_name(FileKind::set_aside, hash64(damaged)));
+    Result<> write_beside(const std::string& name, ByteView bytes) const {
+        const std::string path = join(directory, name);
         const Result<FileLock> lock = FileLock::for_writing(storage, path);
-        return lock ? replace_file(storage, path, damaged) : lock.error();
+        return lock ? replace_file(storage, path, bytes) : lock.error();
     }
 
-    Result<> append(const std::string& path, const List& rows, FileLock::Deadline deadline) {
+    /// Keeps a copy of a damaged file, so that the recording is in its place at every moment.
+    Result<> set_aside(const Recording& recording) const {
+        const std::optional<Bytes>& damaged = recording.damaged;
+        return damaged ? write_beside(numbered_name(FileKind::set_aside, hash64(*damaged)), *damaged) : Result<>();
+    }
+
+    /// Merges the additions and `rows` into the list called `name`, under a lock that other processes respect.
+    Result<> rewrite(std::string_view name, const List& rows, FileLock::Deadline deadline) {
+        const std::string path = join(directory, name);
         const Result<FileLock> lock = FileLock::for_writing(storage, path, deadline);
-        Result<Recording> recording = lock ? read(path) : lock.error();
-        if (!recording) {
-            return recording.error();
+        Result<Recording> whole = lock ? read(path) : lock.error();
+        if (!whole) {
+            return whole.error();
         }
-        Result<> result = recording->list.merge(rows);
-        if (result && recording->damaged) {
-            result = set_aside(*recording->damaged);
+        std::vector<std::string> folded;
+        for (const FileInfo& file : list::additions_among(files_by_age(storage, directory), name)) {
+            const Result<Recording> addition = read(join(directory, file.name));
+            if (addition && set_aside(*addition) && whole->list.merge(addition->list)) {
+                folded.push_back(join(directory, file.name));
+            }
         }
-        return result ? recording->list.save(path, storage) : result;
+        Result<> result = whole->list.merge(rows);
+        result = result ? set_aside(*whole) : result;
+        result = result ? whole->list.save(path, storage) : result;
+        // If the process dies here, the additions are merged once more, which only counts their launches twice.
+        for (std::size_t i = 0; result && i < folded.size(); ++i) {
+            (void)storage.remove(folded[i]);
+        }
+        return result;
     }
 
-    [[nodiscard]] std::array<std::string, 2> paths() const {
-        return {join(directory, recording_name), join(directory, spare_recording_name)};
+    /// Rewriting costs the size of the list, so it waits until the additions are a good part of that.
+    [[nodiscard]] static bool is_worth_rewriting(std::span<const FileInfo> files, std::string_view name) {
+        const auto whole = std::find_if(files.begin(), files.end(), [&](auto& file) { return file.name == name; });
+        const std::vector<FileInfo> additions = list::additions_among(files, name);
+        const std::uint64_t added = std::accumulate(additions.begin(), additions.end(), std::uint64_t{0},
+                                                    [](std::uint64_t sum, auto& file) { return sum + file.size; });
+        return whole == files.end() || whole->size <= small_list_bytes || additions.size() >= max_additions ||
+               added >= whole->size / 2;
+    }
+
+    Result<> save(std::string_view name, const List& rows, bool in_one_file) {
+        const std::vector<FileInfo> files = files_by_age(storage, directory);
+        if (is_blank(rows) && list::additions_among(files, name).empty()) {
+            return {};
+        }
+        if (in_one_file || is_worth_rewriting(files, name)) {
+            Result<> rewritten = rewrite(name, rows, std::chrono::steady_clock::now() + recording_lock_patience);
+            if (rewritten || rewritten.error().code != Errc::busy) {
+                return rewritten;
+            }
+        }
+        return is_blank(rows) ? Result<>()
+                              : write_beside(list::addition_name(name, new_addition_number()), rows.serialize());
+    }
+
+    Result<> save(const List& rows, bool in_one_file) {
+        if (directory.empty() || (is_blank(rows) && !in_one_file)) {
+            return {};
+        }
+        if (Result<> made = is_blank(rows) ? Result<>() : storage.create_directories(directory); !made) {
+            return made;
+        }
+        const Result<> saved = save(list::recording_name, rows, in_one_file);
+        return !saved && is_beyond_us(saved.error()) ? save(list::spare_recording_name, rows, in_one_file) : saved;
     }
 
     Storage& storage;
@@ -93,35 +160,40 @@ List RecordingFile::load() {
     if (state_->directory.empty()) {
         return all;
     }
-    for (const std::string& path : state_->paths()) {
-        Result<Recording> recording = state_->read(path);
-        if (!recording) {
-            continue;
-        }
-        if (recording->damaged) {
-            // A launch does not wait for this. If it fails, the next append does it.
-            (void)state_->append(path, List(), {});
-        }
-        if (all.size() == 0 && all.launches() == 0) {
-            all = std::move(recording->list);
+    const auto take = [](List& into, List&& rows) {
+        if (is_blank(into)) {
+            into = std::move(rows);
         } else {
-            (void)all.merge(recording->list);
+            (void)into.merge(rows);
         }
+    };
+    const std::vector<FileInfo> files = files_by_age(state_->storage, state_->directory);
+    for (const std::string_view name : {list::recording_name, list::spare_recording_name}) {
+        // The additions are read first, so that none is missed if another process folds them in meanwhile.
+        List added;
+        for (const FileInfo& file : list::additions_among(files, name)) {
+            if (Result<Recording> addition = state_->read(join(state_->directory, file.name))) {
+                take(added, std::move(addition->list));
+            }
+        }
+        if (Result<Recording> whole = state_->read(join(state_->directory, name))) {
+            if (whole->damaged) {
+                // A launch does not wait for this repair. If it fails, a later save does it.
+                (void)state_->rewrite(name, List(), {});
+            }
+            take(all, std::move(whole->list));
+        }
+        take(all, std::move(added));
     }
     return all;
 }
 
 Result<> RecordingFile::append(const List& rows) {
-    if (state_->directory.empty() || (rows.size() == 0 && rows.launches() == 0)) {
-        return {};
-    }
-    if (Result<> made = state_->storage.create_directories(state_->directory); !made) {
-        return made;
-    }
-    const FileLock::Deadline deadline = std::chrono::steady_clock::now() + recording_lock_patience;
-    const auto [main, spare] = state_->paths();
-    Result<> appended = state_->append(main, rows, deadline);
-    return !appended && is_beyond_us(appended.error()) ? state_->append(spare, rows, deadline) : appended;
+    return state_->save(rows, false);
+}
+
+Result<> RecordingFile::consolidate(const List& rows) {
+    return state_->save(rows, true);
 }
 
 std::vector<RejectedFile> RecordingFile::rejected() const {

@@ -12,7 +12,8 @@
 
 namespace pso::store {
 
-/// The directory's recorded list, which every identity and process shares. Any thread may call any function.
+/// The directory's recorded list with its additions, which every identity and process shares. Any thread may call any
+/// function.
 class RecordingFile {
 public:
     /// Reads nothing yet. With an empty `directory` it holds nothing. `storage` and `log` must outlive it.
@@ -22,8 +23,11 @@ public:
     /// Whatever is intact. A damaged file is set aside, never overwritten; one from a newer format is left alone.
     [[nodiscard]] List load();
 
-    /// Merges `rows` into the file under a lock that other processes respect. On failure the file is as it was.
+    /// Saves `rows`. They are merged into the list if that is small or has many additions, and become an addition if
+    /// not, or if another process keeps the list locked. On failure the files are as they were.
     [[nodiscard]] Result<> append(const List& rows);
+    /// Like `append`, but leaves everything in the one file if it can. It is for the end of a launch.
+    [[nodiscard]] Result<> consolidate(const List& rows);
 
     [[nodiscard]] std::vector<RejectedFile> rejected() const;
 

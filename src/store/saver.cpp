@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <optional>
 
@@ -13,6 +14,8 @@ namespace {
 constexpr Nanoseconds no_time = Nanoseconds::min();
 constexpr Nanoseconds first_back_off = std::chrono::seconds(2);
 constexpr Nanoseconds longest_back_off = std::chrono::minutes(5);
+/// A game that gives `shutdown` no time, and then exits, would otherwise lose what it has not saved.
+constexpr Nanoseconds least_time_to_finish = std::chrono::milliseconds(200);
 
 /// An engine may say "never" with the largest duration, which must not overflow.
 Nanoseconds bounded_delay(std::chrono::milliseconds delay) {
@@ -40,11 +43,11 @@ struct Saver::State {
         }
     }
 
-    /// With `mutex` held.
-    Result<> save_now() {
+    /// This needs `mutex` held.
+    Result<> save_now(Occasion occasion) {
         first_change = no_time;
         (void)last_change.load();
-        Result<> result = save();
+        Result<> result = save(occasion);
         if (result) {
             back_off = {};
             retry_at = no_time;
@@ -59,10 +62,30 @@ struct Saver::State {
         return result;
     }
 
+    /// Makes the last save that `finish` has asked for, if it has not been made. This needs `mutex` held.
+    bool save_for_exit() {
+        std::unique_lock lock(exit_mutex);
+        const std::uint32_t asked = exits_asked;
+        if (asked == exits_done) {
+            return false;
+        }
+        lock.unlock();
+        if (!save_now(Occasion::exit)) {
+            changed_since_exit = true;
+        }
+        lock.lock();
+        exits_done = asked;
+        exit_saved.notify_all();
+        return true;
+    }
+
     void run() {
         for (;;) {
             polled = false;
             std::unique_lock lock(mutex);
+            if (save_for_exit()) {
+                continue;
+            }
             const Nanoseconds now = clock.now();
             const std::optional<Nanoseconds> when = due();
             const Nanoseconds left = when ? *when - now : Nanoseconds::max();
@@ -70,7 +93,7 @@ struct Saver::State {
                 return;
             }
             if (left <= Nanoseconds{}) {
-                (void)save_now();
+                (void)save_now(Occasion::routine);
                 continue;
             }
             lock.unlock();
@@ -87,14 +110,22 @@ struct Saver::State {
     const Nanoseconds max_delay;
     const Clock& clock;
     const Log& log;
-    const std::function<Result<>()> save;
+    const std::function<Result<>(Occasion)> save;
 
     /// Held for a whole save. It guards `back_off`.
     std::mutex mutex{};
     Nanoseconds back_off{};
 
-    // Sequentially consistent. A change either finds `first_change` clear and sets it, or comes before the save that
-    // clears it, which then reads `last_change` and so sees whatever the change was.
+    /// It guards the two counts, and is never held during a save.
+    std::mutex exit_mutex{};
+    std::condition_variable exit_saved{};
+    std::uint32_t exits_asked = 0;
+    std::uint32_t exits_done = 0;
+    /// It is sequentially consistent, so the save that clears it sees the change that set it.
+    std::atomic<bool> changed_since_exit{true};
+
+    // These two are sequentially consistent. A change either finds `first_change` clear and sets it, or comes before
+    // the save that clears it, which then reads `last_change` and so sees whatever the change was.
     std::atomic<Nanoseconds> first_change{no_time};
     std::atomic<Nanoseconds> last_change{no_time};
     // These three only steer the thread, and publish nothing.
@@ -107,7 +138,7 @@ struct Saver::State {
 };
 
 Saver::Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
-             std::function<Result<>()> save)
+             std::function<Result<>(Occasion)> save)
     : state_(new State{mode == Mode::background, bounded_delay(options.quiet_time), bounded_delay(options.max_delay),
                        clock, log, std::move(save)}) {
     if (!state_->has_thread) {
@@ -130,6 +161,9 @@ Saver::~Saver() {
 }
 
 void Saver::changed() {
+    if (!state_->changed_since_exit.load()) {
+        state_->changed_since_exit.store(true);
+    }
     state_->mark_unsaved();
 }
 
@@ -142,7 +176,25 @@ void Saver::poll() {
 
 Result<> Saver::flush() {
     const std::lock_guard lock(state_->mutex);
-    return state_->save_now();
+    return state_->save_now(Occasion::routine);
+}
+
+bool Saver::finish(std::chrono::steady_clock::time_point deadline) {
+    State& state = *state_;
+    std::unique_lock lock(state.exit_mutex);
+    if (state.exits_done == state.exits_asked) {
+        deadline = std::max(deadline, deadline_after(least_time_to_finish));
+    }
+    const std::uint32_t asked = state.exits_asked += state.changed_since_exit.exchange(false) ? 1 : 0;
+    lock.unlock();
+    if (!state.thread) {
+        const std::lock_guard saving(state.mutex);
+        state.save_for_exit();
+        return true;
+    }
+    state.wake.post();
+    lock.lock();
+    return state.exit_saved.wait_until(lock, deadline, [&] { return state.exits_done >= asked; });
 }
 
 } // namespace pso::store

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/log.hpp"
+#include "store/store.hpp"
 
 #include <psocache/options.hpp>
 
@@ -22,7 +23,7 @@ public:
 
     /// `clock` and `log` must outlive it.
     Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
-          std::function<Result<>()> save);
+          std::function<Result<>(Occasion)> save);
     /// Waits for a save in progress, and starts none.
     ~Saver();
 
@@ -32,6 +33,10 @@ public:
     void poll();
     /// Saves now, on this thread, whether or not anything is due.
     [[nodiscard]] Result<> flush();
+    /// Makes the save that ends a launch, unless nothing has changed since the last such save began. If there is a
+    /// thread, it does the work, and the answer is false if it has not finished by `deadline`. The call that starts
+    /// a save allows it at least 200 ms. A failure is logged.
+    [[nodiscard]] bool finish(std::chrono::steady_clock::time_point deadline);
 
 private:
     struct State;

@@ -28,32 +28,36 @@ struct Shard::Loaded {
     std::size_t base_size = 0;
 };
 
-namespace {
+Shard::Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files, const Absences& absences)
+    : id_(id), backend_(backend), folder_(folder), files_(files), absences_(absences) {}
+
+Shard::~Shard() = default;
+
+std::size_t Shard::useful_count(std::span<const Entry> entries) const {
+    std::size_t useful = 0;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        useful += (i == 0 || entries[i].pso != entries[i - 1].pso) && !absences_.is_forgotten(entries[i].pso) ? 1 : 0;
+    }
+    return useful;
+}
 
 /// A blob cannot drop entries, and starting afresh means compiling the live ones again. That is done where a patch is
 /// being compiled anyway, so that a launch with nothing new stays warm, unless the waste has grown out of all measure.
-bool is_due_for_rebuild(std::span<const Entry> entries, bool patched) {
-    const std::size_t live = live_count(entries);
-    const std::size_t stale = entries.size() - live;
-    return patched ? stale >= std::max<std::size_t>(live, 8) : stale >= std::max<std::size_t>(4 * live, 32);
+bool Shard::is_due_for_rebuild(std::span<const Entry> entries, bool patched) const {
+    const std::size_t useful = useful_count(entries);
+    const std::size_t waste = entries.size() - useful;
+    return patched ? waste >= std::max<std::size_t>(useful, 8) : waste >= std::max<std::size_t>(4 * useful, 32);
 }
 
-/// Best first: not from before the patch that another one has, then the richest, then the writable directory's.
-void rank(std::vector<StoredBlob>& blobs, const Entry& wanted) {
+/// Puts the best first: not from before the patch that another one has, then the richest, then the writable one.
+void Shard::rank(std::vector<StoredBlob>& blobs, const Entry& wanted) const {
     const auto says = [&](const StoredBlob& blob, Listed listed) { return listed_in(blob.entries, wanted) == listed; };
     const bool patched = std::any_of(blobs.begin(), blobs.end(), [&](auto& blob) { return says(blob, Listed::yes); });
     const auto merit = [&](const StoredBlob& blob) {
-        return std::tuple(!(patched && says(blob, Listed::stale)), live_count(blob.entries), !blob.id.shipped);
+        return std::tuple(!(patched && says(blob, Listed::stale)), useful_count(blob.entries), !blob.id.shipped);
     };
     std::sort(blobs.begin(), blobs.end(), [&](const auto& a, const auto& b) { return merit(a) > merit(b); });
 }
-
-} // namespace
-
-Shard::Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files)
-    : id_(id), backend_(backend), folder_(folder), files_(files) {}
-
-Shard::~Shard() = default;
 
 bool Shard::open(StoredBlob& stored, Loaded& loaded) {
     const std::size_t size = stored.blob.size();
@@ -66,7 +70,7 @@ bool Shard::open(StoredBlob& stored, Loaded& loaded) {
         loaded.base_checksum = stored.id.checksum;
         loaded.base_size = size;
         if (!stored.id.shipped) {
-            weigh(size, live_count(stored.entries), stored.entries.size());
+            weigh(size, useful_count(stored.entries), stored.entries.size());
         }
         loaded.listing = Listing(std::move(stored.entries));
         return true;
@@ -122,40 +126,39 @@ std::unique_ptr<Shard::Loaded> Shard::load(const Entry* wanted) {
     return loaded;
 }
 
-Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, CreateMode mode) {
-    while (loading_) {
-        if (mode.urgent && loader_has_low_priority_) {
+Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, Errand& errand) {
+    while (loading_ != nullptr) {
+        if (errand.wait(*loading_, lock) != Waited::landed) {
             return nullptr;
         }
-        load_finished_.wait(lock);
     }
     if (!loaded_) {
-        loading_ = true;
-        loader_has_low_priority_ = mode.low_priority;
+        Flight flight(errand);
+        loading_ = &flight;
         lock.unlock();
         std::unique_ptr<Loaded> loaded = load(wanted);
         lock.lock();
         loaded_ = std::move(loaded);
-        loading_ = false;
-        load_finished_.notify_all();
+        loading_ = nullptr;
+        flight.land();
     }
     return loaded_.get();
 }
 
-void Shard::preload(CreateMode mode) {
+void Shard::preload(Errand& errand) {
     std::unique_lock lock(mutex_);
-    (void)await_load(lock, nullptr, mode);
+    (void)await_load(lock, nullptr, errand);
 }
 
-Listed Shard::look_up(const Entry& entry, CreateMode mode) {
+Listed Shard::look_up(const Entry& entry, Errand& errand) {
     std::unique_lock lock(mutex_);
-    const Loaded* const loaded = await_load(lock, &entry, mode);
+    const Loaded* const loaded = await_load(lock, &entry, errand);
     return loaded != nullptr ? loaded->listing.find(entry).listed : Listed::no;
 }
 
-Shard::Use::Use(Shard& shard, const Entry& entry, CreateMode mode) : shard_(shard), entry_(entry) {
+Shard::Use::Use(Shard& shard, const Entry& entry, Errand& errand) : shard_(shard), entry_(entry) {
     std::unique_lock lock(shard.mutex_);
-    loaded_ = shard.await_load(lock, &entry, mode);
+    loaded_ = shard.await_load(lock, &entry, errand);
     if (loaded_ != nullptr) {
         ++loaded_->users;
         loaded_->canary.start();
@@ -183,7 +186,7 @@ Note Shard::Use::note() const {
             .subject = entry_.content};
 }
 
-Shard::Use::Outcome Shard::Use::finish(const Result<Created>& created, bool driver_reports_hits) {
+Shard::Use::News Shard::Use::finish(const Result<Created>& created, bool driver_reports_hits) {
     if (cache() == nullptr) {
         return {};
     }
@@ -193,22 +196,22 @@ Shard::Use::Outcome Shard::Use::finish(const Result<Created>& created, bool driv
     const Hit hit = created ? created->hit : Hit::unknown;
     const std::lock_guard lock(shard_.mutex_);
     loaded_->proven = true;
-    const Finding before = loaded_->canary.verdict();
+    const Finding before = loaded_->canary.finding();
     loaded_->canary.finish(found_.expects_hit, hit);
 
-    Outcome outcome{.canary = before == Finding::unknown ? loaded_->canary.verdict() : Finding::unknown};
+    News news{.canary = before == Finding::unknown ? loaded_->canary.finding() : Finding::unknown};
     if (created && shard_.folder_.is_kept()) {
         // A blob may lack an entry that it lists, as after an incomplete export. The cache has it now.
         const bool was_lost = found_.expects_hit && hit == Hit::no && driver_reports_hits;
-        outcome.changed = loaded_->listing.add(entry_) || was_lost;
-        loaded_->dirty = loaded_->dirty || outcome.changed;
+        news.changed = loaded_->listing.add(entry_) || was_lost;
+        loaded_->dirty = loaded_->dirty || news.changed;
     }
-    return outcome;
+    return news;
 }
 
 bool Shard::condemn_if_ignored() {
     std::unique_lock lock(mutex_);
-    if (!loaded_ || loaded_->canary.verdict() != Finding::no || std::exchange(loaded_->ignored, true)) {
+    if (!loaded_ || loaded_->canary.finding() != Finding::no || std::exchange(loaded_->ignored, true)) {
         return false;
     }
     loaded_->listing.forget_blob();
@@ -238,9 +241,9 @@ Result<bool> Shard::write(Loaded& loaded, FileLock::Deadline deadline, FunctionR
     }
     // A cache only grows. An export that has shrunk cannot be trusted to hold what was loaded.
     const std::vector<Entry> entries = blob->size() < loaded.base_size ? listing.created() : listing.all();
-    const std::size_t live = live_count(entries);
+    const std::size_t live = useful_count(entries);
     // PSOs that have left the game are never edited, so only their age gives them away.
-    const std::size_t used = files_.budget().is_old(id_) ? live_count(listing.created()) : live;
+    const std::size_t used = files_.budget().is_old(id_) ? useful_count(listing.created()) : live;
     weigh(blob->size(), 2 * used < live ? used : live, entries.size());
 
     const auto replaces = [&](const ShardFile& file) {
@@ -249,7 +252,7 @@ Result<bool> Shard::write(Loaded& loaded, FileLock::Deadline deadline, FunctionR
         }
         const bool adds = !std::includes(file.entries.begin(), file.entries.end(), entries.begin(), entries.end()) ||
                           (file.checksum == loaded.base_checksum && blob->size() > file.blob.size());
-        return adds && live >= live_count(file.entries);
+        return adds && live >= useful_count(file.entries);
     };
     const Result<std::uint64_t> written = files_.write({id_, entries, *blob, replaces, make_room}, deadline);
     if (!written) {

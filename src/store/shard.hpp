@@ -1,11 +1,11 @@
 #pragma once
 
+#include "store/absences.hpp"
 #include "store/blob_files.hpp"
 #include "store/canary.hpp"
 #include "store/listing.hpp"
 #include "store/store.hpp"
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 
@@ -20,12 +20,12 @@ public:
     /// Keeps the driver cache alive for one creation.
     class Use {
     public:
-        Use(Shard& shard, const Entry& entry, CreateMode mode);
+        Use(Shard& shard, const Entry& entry, Errand& errand);
         ~Use();
         Use(const Use&) = delete;
         Use& operator=(const Use&) = delete;
 
-        struct Outcome {
+        struct News {
             bool changed = false;
             Finding canary = Finding::unknown; ///< What this creation has just found.
         };
@@ -33,7 +33,7 @@ public:
         [[nodiscard]] DriverCache* cache() const;
         [[nodiscard]] Listed listed() const { return found_.listed; }
         [[nodiscard]] Note note() const;
-        [[nodiscard]] Outcome finish(const Result<Created>& created, bool driver_reports_hits);
+        [[nodiscard]] News finish(const Result<Created>& created, bool driver_reports_hits);
 
     private:
         Shard& shard_;
@@ -43,11 +43,11 @@ public:
         bool first_use_ = false;
     };
 
-    Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files);
+    Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files, const Absences& absences);
     ~Shard();
 
-    void preload(CreateMode mode);
-    [[nodiscard]] Listed look_up(const Entry& entry, CreateMode mode);
+    void preload(Errand& errand);
+    [[nodiscard]] Listed look_up(const Entry& entry, Errand& errand);
     /// For a driver that reports hits: if the canary missed, reports the blob and rebuilds the shard. True if so.
     bool condemn_if_ignored();
 
@@ -66,11 +66,15 @@ public:
     void withdraw();
 
 private:
-    /// Null if a draw should not wait for it, or if no entry is `wanted` and the choice of blob needs one.
-    [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, CreateMode mode);
+    /// Null if the errand may not wait for it, or if no entry is `wanted` and the choice of blob needs one.
+    [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, Errand& errand);
     [[nodiscard]] std::unique_ptr<Loaded> load(const Entry* wanted);
     [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded);
     [[nodiscard]] Result<bool> write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room);
+    /// How many of the sorted entries are worth keeping: one for each PSO that has not been forgotten.
+    [[nodiscard]] std::size_t useful_count(std::span<const Entry> entries) const;
+    [[nodiscard]] bool is_due_for_rebuild(std::span<const Entry> entries, bool patched) const;
+    void rank(std::vector<StoredBlob>& blobs, const Entry& wanted) const;
     void weigh(std::uint64_t blob_size, std::size_t useful_entries, std::size_t entries);
     /// Unlocks, then frees the driver cache if that is due.
     void unlock_and_free(std::unique_lock<std::mutex>& lock);
@@ -79,13 +83,12 @@ private:
     Backend& backend_;
     Folder& folder_;
     BlobFiles& files_;
+    const Absences& absences_;
 
     std::mutex mutex_;
-    std::condition_variable load_finished_;
     std::unique_ptr<Loaded> loaded_;
     Weight weight_;
-    bool loading_ = false;
-    bool loader_has_low_priority_ = false;
+    Flight* loading_ = nullptr;
 };
 
 } // namespace pso::store

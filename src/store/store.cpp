@@ -1,5 +1,6 @@
 #include "store/store.hpp"
 
+#include "store/absences.hpp"
 #include "store/numbered_file.hpp"
 #include "store/profile_file.hpp"
 #include "store/shard.hpp"
@@ -11,14 +12,35 @@
 namespace pso::store {
 
 static_assert(journal_format.version == shard_format.version && profile_format.version == shard_format.version &&
-                  crash_record_format.version == shard_format.version,
+                  crash_record_format.version == shard_format.version &&
+                  absences_format.version == shard_format.version,
               "remove_unless_newer takes one version for all of a folder's files");
+
+static_assert(shard_count == 64, "a Coverage has one bit for each shard");
+
+bool in_slice(Digest program, std::uint32_t slice, std::uint32_t slices) {
+    return visiting_order(program) % slices == slice;
+}
+
+std::uint32_t visiting_order(Digest program) {
+    return static_cast<std::uint32_t>(shard_of(program));
+}
+
+bool Coverage::add(Digest program) {
+    const std::uint64_t before = std::exchange(shards_, shards_ | std::uint64_t{1} << visiting_order(program));
+    return shards_ != before;
+}
+
+bool Coverage::complete() const {
+    return shards_ == ~std::uint64_t{0};
+}
 
 struct Store::State {
     State(Backend& backend_, const std::string& directory, const DiskOptions& options, const Log& log)
         : backend(backend_), folder{storage_of(options), log, directory, folder_name(backend.device().identity)} {
         const std::vector<FileInfo> found = folder.files();
         files = std::make_unique<BlobFiles>(folder, found, backend.device().identity, options);
+        absences = std::make_unique<Absences>(folder, found);
         profile_file.read(found, [&](ByteView payload) {
             const std::optional<Profile> parsed = parse_profile(payload);
             saved_profile = parsed.value_or(saved_profile);
@@ -27,7 +49,7 @@ struct Store::State {
         measured = saved_profile.measured;
         reports_hits = saved_profile.reports_hits;
         for (std::uint32_t i = 0; i < shard_count; ++i) {
-            shards.push_back(std::make_unique<Shard>(static_cast<ShardId>(i), backend, folder, *files));
+            shards.push_back(std::make_unique<Shard>(static_cast<ShardId>(i), backend, folder, *files, *absences));
         }
         if (CrashGuard& guard = files->guard(); guard.should_probe_empty_cache() && guard.allows_caches()) {
             guard.open_empty([&] { (void)backend.open_cache({}); });
@@ -119,13 +141,13 @@ struct Store::State {
         return written;
     }
 
-    /// Saves the shards from `first` up to `end`. One that fails does not stop the others.
-    Result<> save(std::uint32_t first, std::uint32_t end, bool with_profile) {
+    /// Saves the shards from `first` up to `end`, with `save_mutex` held. One that fails does not stop the others.
+    Result<> save(std::uint32_t first, std::uint32_t end, bool with_profile, Occasion occasion) {
         if (!folder.is_kept()) {
             return {};
         }
-        const std::lock_guard lock(save_mutex);
-        const FileLock::Deadline deadline = std::chrono::steady_clock::now() + shard_lock_patience;
+        const FileLock::Deadline deadline =
+            std::chrono::steady_clock::now() + (occasion == Occasion::exit ? exit_lock_patience : shard_lock_patience);
         Result<> result;
         const auto keep_first_error = [&]<class T>(const Result<T>& step) {
             result = result && !step ? step.error() : result;
@@ -141,6 +163,7 @@ struct Store::State {
         }
         keep_first_error(files->guard().save());
         if (with_profile) {
+            keep_first_error(absences->save());
             keep_first_error(save_profile(wrote));
             // Other processes may have been writing too.
             files->budget().survey();
@@ -152,12 +175,16 @@ struct Store::State {
     Backend& backend;
     Folder folder;
     std::unique_ptr<BlobFiles> files;
+    std::unique_ptr<Absences> absences;
     std::vector<std::unique_ptr<Shard>> shards;
+    /// The visits that have been announced for each shard and have not ended. The counts order nothing.
+    std::array<std::atomic<std::uint32_t>, shard_count> visits{};
 
-    /// Held for a whole save; no creation takes it. It guards the budget and the next two members.
+    /// Held for a whole save; no creation takes it. It guards the budget and the next three members.
     std::mutex save_mutex;
     NumberedFile profile_file{folder, FileKind::profile, profile_format};
     Profile saved_profile;
+    Result<> unload_failure;
 
     mutable std::mutex measured_mutex;
     Measurements measured;
@@ -181,51 +208,82 @@ Standing Store::standing(const Item& item) const {
     return guard.bans(item.content) ? Standing::banned : Standing::suspect;
 }
 
-void Store::preload(ShardId shard, CreateMode mode) {
-    state_->shard(shard).preload(mode);
+void Store::preload(Digest program, Errand& errand) {
+    state_->shard(shard_of(program)).preload(errand);
 }
 
-Listed Store::look_up(const Item& item, CreateMode mode) {
-    return state_->shard(item.shard).look_up({item.pso, item.content}, mode);
+Listed Store::look_up(const Item& item, Errand& errand) {
+    return state_->shard(shard_of(item.program)).look_up({item.pso, item.content}, errand);
 }
 
-Creation Store::create(const Item& item, CreateMode mode, FunctionRef<Result<Created>(DriverCache*)> make) {
+Creation Store::create(const Item& item, Errand& errand, bool alone, FunctionRef<Result<Created>(DriverCache*)> make) {
     State& state = *state_;
-    Shard& shard = state.shard(item.shard);
-    Shard::Use use(shard, {item.pso, item.content}, mode);
+    Shard& shard = state.shard(shard_of(item.program));
+    Shard::Use use(shard, {item.pso, item.content}, errand);
     Creation creation{.created = Created{}, .listed = use.listed()};
 
     Note note = use.note();
-    note.alone = mode.alone;
+    note.alone = alone;
     creation.changed = state.files->guard().create(note, [&] { creation.created = make(use.cache()); });
 
-    const Shard::Use::Outcome outcome = use.finish(creation.created, state.reports_hits == Finding::yes);
-    creation.changed |= outcome.changed;
+    const Shard::Use::News news = use.finish(creation.created, state.reports_hits == Finding::yes);
+    creation.changed |= news.changed;
+    creation.changed |= state.absences->note_present(item.pso);
     if (creation.created && creation.created->hit == Hit::yes) {
         creation.changed |= state.note_hit_reported();
     }
-    if (outcome.canary == Finding::no && !mode.urgent) {
+    if (news.canary == Finding::no && !errand.urgent()) {
         creation.changed |= state.probe_hit_reports(use, make);
     }
-    if (outcome.canary == Finding::no && state.reports_hits == Finding::yes) {
+    if (news.canary == Finding::no && state.reports_hits == Finding::yes) {
         creation.changed |= shard.condemn_if_ignored();
     }
-    if (outcome.canary != Finding::unknown) {
-        creation.changed |= state.note_cache_works(outcome.canary);
+    if (news.canary != Finding::unknown) {
+        creation.changed |= state.note_cache_works(news.canary);
     }
     return creation;
 }
 
-Result<> Store::save() {
-    return state_->save(0, shard_count, true);
+void Store::begin_visit(Digest program) {
+    state_->visits[visiting_order(program)].fetch_add(1, std::memory_order_relaxed);
 }
 
-Result<> Store::unload(ShardId shard) {
-    const auto index = static_cast<std::uint32_t>(shard);
-    Result<> saved = state_->save(index, index + 1, false);
+void Store::end_visit(Digest program, bool unload) {
+    const std::uint32_t index = visiting_order(program);
+    if (state_->visits[index].fetch_sub(1, std::memory_order_relaxed) > 1 || !unload) {
+        return;
+    }
+    const std::lock_guard lock(state_->save_mutex);
+    const Result<> saved = state_->save(index, index + 1, false, Occasion::routine);
     // What cannot be saved is let go as well: the caller is keeping its memory bounded.
-    state_->shard(shard).unload(!saved);
-    return saved;
+    state_->shard(shard_of(program)).unload(!saved);
+    state_->unload_failure = state_->unload_failure ? saved : state_->unload_failure;
+}
+
+Result<> Store::take_unload_failure() {
+    const std::lock_guard lock(state_->save_mutex);
+    return std::exchange(state_->unload_failure, {});
+}
+
+bool Store::knows_of_absences() const {
+    return state_->absences->any();
+}
+
+bool Store::is_forgotten(Digest pso) const {
+    return state_->absences->is_forgotten(pso);
+}
+
+bool Store::note_gone(Digest pso) {
+    return state_->absences->note_gone(pso);
+}
+
+bool Store::note_present(Digest pso) {
+    return state_->absences->note_present(pso);
+}
+
+Result<> Store::save(Occasion occasion) {
+    const std::lock_guard lock(state_->save_mutex);
+    return state_->save(0, shard_count, true, occasion);
 }
 
 Measurements Store::measurements() const {

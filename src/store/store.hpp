@@ -1,10 +1,10 @@
-// The cache directory, as the runtime sees it.
+// The cache directory, as the runtime sees it. The runtime names programs, and never learns how they divide into files.
 #pragma once
 
 #include "base/bytes.hpp"
+#include "base/errand.hpp"
 #include "base/function_ref.hpp"
 #include "base/log.hpp"
-#include "store/layout.hpp"
 
 #include <psocache/backend.hpp>
 #include <psocache/options.hpp>
@@ -18,19 +18,14 @@
 
 namespace pso::store {
 
-/// Drivers share a program's compiled code between its PSOs, so they all go to one shard.
-[[nodiscard]] constexpr ShardId shard_of(Digest program) {
-    return static_cast<ShardId>(program.low % shard_count);
-}
-
 /// One thing that the driver creates: a pipeline, or a part of one.
 struct Item {
-    ShardId shard{};
-    Digest pso{};     ///< The same after its shaders are edited.
+    Digest program{}; ///< Items with the same program are kept together.
+    Digest pso{};     ///< It stays the same when the shaders are edited.
     Digest content{}; ///< Covers `pso` and the content of every input.
 };
 
-/// What a shard, as it was loaded from disk, says of an item.
+/// What the cache, as it was loaded from disk, says of an item.
 enum class Listed : std::uint8_t { no, stale, yes };
 
 /// What the journals of earlier processes say of an item.
@@ -40,13 +35,28 @@ enum class Standing : std::uint8_t {
     banned,
 };
 
-struct CreateMode {
-    /// Nothing else is being created in this process.
-    bool alone = false;
-    /// A draw is waiting. Rather than wait for a low-priority thread that is loading the shard, go without it.
-    bool urgent = false;
-    /// This thread has low priority.
-    bool low_priority = false;
+/// Whether the program is in the `slice`th of `slices` sets, of which no two write the same file.
+[[nodiscard]] bool in_slice(Digest program, std::uint32_t slice, std::uint32_t slices);
+/// Visiting programs in ascending order of this keeps the least in memory at a time.
+[[nodiscard]] std::uint32_t visiting_order(Digest program);
+
+/// Picks, from the programs of a batch, those for which `Store::preload` has something more to read.
+class Coverage {
+public:
+    /// From this size on, a batch needs most of the cache, and gains from reading it first on all workers.
+    static constexpr std::size_t large_batch = 128;
+
+    [[nodiscard]] bool add(Digest program);
+    [[nodiscard]] bool complete() const;
+
+private:
+    std::uint64_t shards_ = 0;
+};
+
+/// Why a save is made.
+enum class Occasion : std::uint8_t {
+    routine,
+    exit, ///< The game is ending, so other processes are waited for only briefly, and no loose ends are left.
 };
 
 struct Creation {
@@ -66,20 +76,35 @@ public:
 
     [[nodiscard]] Standing standing(const Item& item) const;
 
-    /// Loads the shard ahead of its first use, unless which blob to take depends on what that use wants.
-    void preload(ShardId shard, CreateMode mode);
-    /// Loads the item's shard if this is its first use.
-    [[nodiscard]] Listed look_up(const Item& item, CreateMode mode);
+    /// Reads the program's part of the cache ahead of its first use, unless what to read depends on that use.
+    void preload(Digest program, Errand& errand);
+    /// Reads the item's part of the cache if this is its first use. An errand that may not wait for another thread to
+    /// do so goes without the cache, here and in `create`.
+    [[nodiscard]] Listed look_up(const Item& item, Errand& errand);
 
-    /// Calls `make` with the shard's driver cache, or with null, while the journal names the item. Then checks the
+    /// Calls `make` with the item's driver cache, or with null, while the journal names the item. Then checks the
     /// canary, and lists the item for the next save. For what the driver never keeps, `make` answers `Hit::unknown`.
     /// At most once in a Store's life `make` is called again and its pipeline destroyed, to see if hits are reported.
-    [[nodiscard]] Creation create(const Item& item, CreateMode mode, FunctionRef<Result<Created>(DriverCache*)> make);
+    /// `alone` says that nothing else is being created in this process.
+    [[nodiscard]] Creation create(const Item& item, Errand& errand, bool alone,
+                                  FunctionRef<Result<Created>(DriverCache*)> make);
 
-    /// Writes the shards that have changed and the profile, then keeps to the budget. Nothing changed, nothing written.
-    [[nodiscard]] Result<> save();
-    /// Saves one shard and frees its driver cache once no creation is using it. It loads again when next needed.
-    [[nodiscard]] Result<> unload(ShardId shard);
+    /// Announces one creation for a batch that keeps nothing in memory.
+    void begin_visit(Digest program);
+    /// Ends one visit. After the last that a file was announced for, `unload` saves that file and frees its driver
+    /// cache as soon as no creation is using it. It is read again when next needed.
+    void end_visit(Digest program, bool unload);
+    /// The first failure to save in `end_visit` since this was last called.
+    [[nodiscard]] Result<> take_unload_failure();
+
+    // PSOs that patches have removed; see Absences. The last two answer true if there is something new for `save`.
+    [[nodiscard]] bool knows_of_absences() const;
+    [[nodiscard]] bool is_forgotten(Digest pso) const;
+    bool note_gone(Digest pso);
+    bool note_present(Digest pso);
+
+    /// Writes whatever has changed, then keeps to the budget.
+    [[nodiscard]] Result<> save(Occasion occasion = Occasion::routine);
 
     /// What earlier launches measured on this identity, with `cache_works` as the canaries have found it since.
     [[nodiscard]] Measurements measurements() const;

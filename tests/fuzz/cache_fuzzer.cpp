@@ -1,6 +1,7 @@
 // The first byte picks one of the readers of a cache directory, and the rest is what its checksums would cover.
 #include "base/hash.hpp"
 #include "fuzz/fuzzer.hpp"
+#include "store/absences.hpp"
 #include "store/crash_record.hpp"
 #include "store/listing.hpp"
 #include "store/profile_file.hpp"
@@ -8,7 +9,7 @@
 namespace pso::fuzz {
 namespace {
 
-enum class CacheReader : std::uint8_t { shard, profile, crash_record, journal, names };
+enum class CacheReader : std::uint8_t { shard, profile, crash_record, journal, names, absences };
 
 constexpr std::int64_t fuzz_time = 1'800'000'000;
 /// The bytes of a journal's slot that come before its checksum.
@@ -77,7 +78,8 @@ std::vector<Bytes> seeds() {
             seed(CacheReader::profile, store::encode_profile({})),
             seed(CacheReader::crash_record, record.encode()),
             seed(CacheReader::journal, Bytes(2 * note_size, std::byte{4})),
-            seed(CacheReader::names, as_bytes("07.psoshard.0123456789abcdef.psotmp"))};
+            seed(CacheReader::names, as_bytes("07.psoshard.0123456789abcdef.psotmp")),
+            seed(CacheReader::absences, store::encode_absences(std::array{store::Absence{{1, 2}, 3}}))};
 }
 
 void run(ByteView input) {
@@ -93,6 +95,11 @@ void run(ByteView input) {
         break;
     case CacheReader::crash_record: run_crash_record(body); break;
     case CacheReader::journal: run_journal(body); break;
+    case CacheReader::absences:
+        if (const auto absences = store::parse_absences(body); absences && !absences->empty()) {
+            require(store::parse_absences(store::encode_absences(*absences)) == absences, "absences are read back");
+        }
+        break;
     case CacheReader::names:
         (void)store::kind_of(as_text(body));
         (void)store::is_folder_name(as_text(body));

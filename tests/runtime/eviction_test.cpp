@@ -1,4 +1,4 @@
-// The resident budget.
+// The resident budget, and releasing by hand.
 #include "runtime/fixture.hpp"
 
 namespace pso::test {
@@ -125,6 +125,91 @@ TEST_F(Eviction, ALevelsLateContentGoesColdWithIt) {
     level.mark_cold();
     end_frames();
     EXPECT_THAT(resident(), ElementsAre(0, 1, 2, 3));
+}
+
+TEST_F(Eviction, TakesThePartsThatOnlyItsVictimsUsed) {
+    options.fast_link = capabilities().fast_link = true;
+    open();
+    for (std::uint32_t program = 0; program < 50; ++program) {
+        draw_frame({program});
+        drain();
+    }
+    end_frames(10);
+    // Each of the four has two parts with its own shaders, and they share the other two.
+    EXPECT_EQ(driver.counts().live_parts, 10U);
+    EXPECT_EQ(status(declare(49, 1)), Status::waited);
+}
+
+TEST_F(Eviction, TakesThePartsOfPrecachedProgramsOnlyOnceTheyAreMarkedCold) {
+    options.fast_link = capabilities().fast_link = true;
+    open();
+    const Batch programs = cache->precache_programs(declare_range(0, 10));
+    programs.wait();
+    end_frames(10);
+    EXPECT_EQ(driver.counts().live_parts, 20U);
+    programs.mark_cold();
+    EXPECT_EQ(driver.counts().live_parts, 0U);
+}
+
+using Releasing = CacheTest;
+
+TEST_F(Releasing, DestroysThePipelineAfterItsFramesAndLeavesTheHandleValid) {
+    open();
+    const Handle handle = declare(1);
+    const Pipeline old = draw(handle);
+    cache->release(handle);
+    cache->release(handle);
+    EXPECT_EQ(cache->stats().resident, 0U);
+    end_frames();
+    EXPECT_TRUE(driver.alive(old));
+    end_frames(2);
+    EXPECT_FALSE(driver.alive(old));
+    EXPECT_EQ(status(handle, OnMiss::block), Status::waited);
+    EXPECT_EQ(cache->stats().missed, 1U);
+}
+
+TEST_F(Releasing, SparesWhatIsPinnedOrShared) {
+    capabilities().always_dynamic = {Dynamic::cull};
+    open();
+    PsoDesc culled = sample_desc(1);
+    culled.state.raster.cull = Cull::back;
+    const Pipeline shared = cache->get(declare(1), OnMiss::block).pipeline;
+    ASSERT_EQ(cache->get(declare(culled), OnMiss::block).pipeline, shared);
+    ASSERT_TRUE(cache->get(declare(2), OnMiss::block));
+    const Pin pin = cache->pin(declare(2));
+    cache->release(declare(1));
+    cache->release(declare(2));
+    end_frames(5);
+    EXPECT_TRUE(driver.alive(*pin));
+    EXPECT_EQ(cache->get(declare(culled), OnMiss::skip).pipeline, shared);
+}
+
+TEST_F(Releasing, ReachesTheFoldedPipelineAndTheParts) {
+    options.fold = options.fast_link = capabilities().fast_link = true;
+    capabilities().foldable = {Dynamic::cull};
+    open();
+    precache({1}).wait();
+    cache->precache_programs(declare_range(2, 1)).wait();
+    cache->release(declare(1));
+    cache->release(declare(2));
+    drain();
+    end_frames(5);
+    EXPECT_EQ(driver.counts().live_pipelines + driver.counts().live_parts, 0U);
+    EXPECT_EQ(cache->unoptimized(), 0U);
+}
+
+TEST_F(Releasing, EndsTheBatchesThatWaitToPrimeOrReplaceThePipeline) {
+    options.prime = true;
+    open();
+    const Batch unprimed = precache({1});
+    unprimed.wait();
+    const Batch reloading = cache->reload(sample_shader(1));
+    cache->release(declare(1));
+    EXPECT_TRUE(unprimed.done());
+    EXPECT_EQ(reloading.progress().cancelled, 1U);
+    drain();
+    EXPECT_EQ(cache->prime(1h, [](const Primer&) { return Primed::recorded; }), 0U);
+    EXPECT_EQ(started(), 1U);
 }
 
 } // namespace

@@ -94,6 +94,19 @@ TEST_F(Lookups, OnlyADeviceWithRenderPassesIsGivenOne) {
     }
 }
 
+TEST_F(Lookups, AnEmptyHandleFailsAndHarmsNothing) {
+    open();
+    EXPECT_EQ(status(Handle(), OnMiss::block), Status::failed);
+    EXPECT_EQ(status(Handle()), Status::failed);
+    draw(declare(1));
+    EXPECT_EQ(cache->get(Handle(), declare(1)).status, Status::fallback);
+    EXPECT_EQ(cache->stats().skipped_draws, 3U);
+    EXPECT_EQ(cache->pin(Handle()), nullptr);
+    cache->request(Handle());
+    cache->release(Handle());
+    EXPECT_EQ(cache->precache(std::array{Handle(), declare(1)}).progress().failed, 1U);
+}
+
 using Misses = CacheTest;
 
 TEST_F(Misses, BlockSkipAndFallbackAreToldApart) {
@@ -163,6 +176,18 @@ TEST_F(Misses, RequestsKeepTheirPriorityAndCompileOnce) {
     cache->request(declare(2), Priority::high);
     drain();
     EXPECT_THAT(order(), ElementsAre(2, 3, 1));
+}
+
+TEST_F(Misses, ARequestWaitsInGameplayUntilThePhaseChanges) {
+    simulate(2);
+    open();
+    cache->set_phase(Phase::gameplay);
+    cache->request(declare(1), Priority::high);
+    jobs.run();
+    EXPECT_EQ(started(), 0U);
+    cache->set_phase(Phase::streaming);
+    jobs.run();
+    EXPECT_EQ(status(declare(1)), Status::ready);
 }
 
 using Failures = CacheTest;

@@ -1,9 +1,12 @@
-// Everything at once, on real threads. The seed fixes what each thread asks for; the interleaving is the machine's.
+// The whole public API at once, on real threads, against a model of what a draw may get: a live pipeline for its own
+// key, with code no older than the last finished reload. The seed fixes what each thread asks for. The interleaving is
+// the machine's.
 #include "runtime/command_model.hpp"
 #include "runtime/fixture.hpp"
 
 #include <psocache/binder.hpp>
 
+#include <map>
 #include <random>
 
 namespace pso::test {
@@ -19,7 +22,7 @@ protected:
         const auto bit = [](unsigned index) { return (GetParam() >> index & 1) != 0; };
         use_threads(4);
         use_directory();
-        options.trace = true;
+        options.trace = bit(4);
         options.fast_link = bit(0);
         options.fold = bit(1);
         options.prime = bit(2);
@@ -54,31 +57,53 @@ protected:
         std::vector<Pipeline> used;
         for (int i = 0; i < 8; ++i) {
             const PsoDesc desc = desc_of(random());
+            const std::uint32_t oldest = oldest_allowed_[program_of(desc)];
             binder.set(must(cache->intern(desc)));
             const Lookup found =
                 i % 3 == 0 ? binder.bind(declare(desc_of(0))) : binder.bind(i % 3 == 1 ? OnMiss::block : OnMiss::skip);
             if (found) {
                 EXPECT_EQ(model.effective(), found.status == Status::fallback ? desc_of(0) : desc);
+                EXPECT_TRUE(found.status == Status::fallback || edition_of(found.pipeline) >= oldest) << "stale code";
                 used.push_back(found.pipeline);
             }
         }
         return used;
     }
 
+    std::uint32_t edition_of(Pipeline pipeline) {
+        const std::string code = driver.origin(pipeline).shaders.at(1);
+        const std::lock_guard lock(editions_mutex_);
+        const auto found = editions_.find(code);
+        return found != editions_.end() ? found->second : 0;
+    }
+
+    void edit_and_reload(std::uint32_t program, bool wait) {
+        {
+            const std::lock_guard lock(editions_mutex_);
+            source.edit(sample_shader(program));
+            editions_[source.content(sample_shader(program))] = ++edits_;
+        }
+        const Batch batch = batches_.emplace_back(cache->reload(sample_shader(program)));
+        EXPECT_TRUE(!wait || batch.wait_for(patience));
+        if (batch.done() && batch.progress().ready == batch.progress().total) {
+            oldest_allowed_[program] = edits_;
+        }
+    }
+
     /// What a streaming thread, an editor and a debug overlay might do meanwhile.
     void meddle(std::uint32_t seed) {
         std::mt19937 random(seed);
         for (int i = 0; i < 6; ++i) {
-            const ShaderId shader = sample_shader(static_cast<std::uint32_t>(random() % programs));
+            const auto program = static_cast<std::uint32_t>(random() % programs);
             const auto priority = static_cast<Priority>(random() % 3);
             const std::array handles{declare(desc_of(random())), declare(desc_of(random()))};
             const Batch earlier = batches_[random() % batches_.size()];
-            switch (random() % 16) {
+            switch (random() % 19) {
             case 0: batches_.push_back(cache->precache(handles, priority)); break;
             case 1: batches_.push_back(cache->precache_programs(handles, priority)); break;
             case 2: batches_.push_back(cache->precache_recorded({.discard = random() % 2 == 0})); break;
-            case 3: source.edit(shader), batches_.push_back(cache->reload(shader)); break;
-            case 4: source.withhold(shader, Errc::not_yet); break;
+            case 3: edit_and_reload(program, false); break;
+            case 4: source.withhold(sample_shader(program), Errc::not_yet); break;
             case 5: mount_everything(); break;
             case 6: cache->request(handles[0], priority); break;
             case 7: earlier.cancel(); break;
@@ -89,6 +114,9 @@ protected:
             case 12: EXPECT_TRUE(succeeded(cache->flush())); break;
             case 13: cache->record_as(random() % 2 == 0 ? "cave" : "city"), (void)cache->work(0ns); break;
             case 14: EXPECT_LE(cache->report().misses.size(), keys); break;
+            case 15: edit_and_reload(program, true); break;
+            case 16: cache->release(handles[0]); break;
+            case 17: earlier.wait(); break;
             default: pin_ = cache->pin(handles[0]); break;
             }
         }
@@ -164,6 +192,12 @@ private:
     std::atomic<bool> faults_{true};
     std::vector<Batch> batches_{Batch()};
     Pin pin_;
+
+    std::mutex editions_mutex_;
+    std::map<std::string, std::uint32_t> editions_; ///< Numbers the code of fragment shaders in the order of editing.
+    std::uint32_t edits_ = 0;
+    /// Storing here publishes the end of a reload to the draws that read it.
+    std::array<std::atomic<std::uint32_t>, programs> oldest_allowed_{};
 };
 
 TEST_P(Stress, EveryDrawGetsALivePipelineForItsOwnKey) {
@@ -180,7 +214,7 @@ TEST_P(Stress, EveryDrawGetsALivePipelineForItsOwnKey) {
     EXPECT_EQ(cache->recording().size(), keys);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Stress, testing::Range(0U, 16U));
+INSTANTIATE_TEST_SUITE_P(Seeds, Stress, testing::Range(0U, 32U));
 
 } // namespace
 } // namespace pso::test

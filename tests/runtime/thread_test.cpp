@@ -324,8 +324,8 @@ TEST_F(Stopping, CancelsTheQueueKeepsRunningInputsAliveAndSavesWhatFinished) {
     EXPECT_TRUE(batch.done());
     EXPECT_GE(batch.progress().cancelled, 9'998U);
     EXPECT_EQ(started(), 2U);
-    EXPECT_EQ(status(declare(0)), Status::ready);
     EXPECT_TRUE(cache->shutdown(0ns));
+    EXPECT_EQ(status(declare(0)), Status::ready);
 
     open();
     precache({0, 1}).wait();
@@ -350,8 +350,7 @@ TEST_F(Stopping, AShutdownThatTimesOutStillSavesWhatHadFinished) {
     precache({2});
     gate.await_arrivals();
     EXPECT_FALSE(cache->shutdown(0ns));
-    EXPECT_GE(storage.writes(".psoshard"), 1U);
-    EXPECT_GE(storage.writes(".psolist"), 1U);
+    EXPECT_TRUE(eventually([&] { return storage.writes(".psoshard") > 0 && storage.writes(".psolist") > 0; }));
 }
 
 TEST_F(Stopping, TwoCallbacksThatShutDownDoNotWaitForEachOther) {

@@ -16,17 +16,32 @@ constexpr LaneSet every_lane = LaneSet::from_bits(0x3f);
 
 class LanesTest : public testing::Test {
 protected:
-    Job& queue(Lane lane, std::uint32_t family = 0) {
-        Job& job = jobs.emplace_back(static_cast<Family>(family));
-        lanes.assign(job, lane);
+    LooseJob& queue(Lane lane, std::uint32_t family = 0) {
+        LooseJob& job = jobs.emplace_back(static_cast<Family>(family));
+        ask(job, lane);
         return job;
+    }
+
+    void ask(LooseJob& job, Lane lane) {
+        (void)intake.push(job, lane);
+        intake.drain([&](LooseJob& asked) { lanes.add(asked); });
+    }
+
+    /// A queue of `count` new jobs.
+    std::shared_ptr<Queue> batch(Lane lane, std::size_t count) {
+        auto made = std::make_shared<Queue>();
+        lanes.move(made, lane);
+        for (; count > 0; --count) {
+            lanes.append(made, std::array<Job*, 1>{&jobs.emplace_back()});
+        }
+        return made;
     }
 
     /// Takes everything, as indices into `jobs`.
     std::vector<std::size_t> take_all(Family busy = Family::none, LaneSet open = every_lane) {
         std::vector<std::size_t> order;
         while (const Job* job =
-                   lanes.take(open, [&](Family family) { return family == busy && busy != Family::none; })) {
+                   lanes.take(open, [&](Family family) { return family == busy && busy != Family::none; }).job) {
             std::size_t index = 0;
             while (&jobs[index] != job) {
                 ++index;
@@ -36,7 +51,8 @@ protected:
         return order;
     }
 
-    std::deque<Job> jobs;
+    std::deque<LooseJob> jobs;
+    Intake intake;
     Lanes lanes;
 };
 
@@ -51,13 +67,12 @@ TEST_F(LanesTest, ServesBetterLanesFirstAndEachInOrder) {
 
 TEST_F(LanesTest, RunsAMovedJobOnceAndAWithdrawnOneNever) {
     queue(Lane::normal);
-    Job& moved = queue(Lane::normal);
-    Job& withdrawn = queue(Lane::normal);
-    for (const Lane lane : {Lane::high, Lane::normal, Lane::high}) {
-        lanes.assign(moved, lane);
-    }
-    lanes.assign(withdrawn, Lane::none);
-    EXPECT_THAT(take_all(), ElementsAre(1, 0));
+    LooseJob& moved = queue(Lane::normal);
+    queue(Lane::normal).withdraw(every_lane);
+    ask(moved, Lane::high);
+    EXPECT_EQ(lanes.take(every_lane, [](Family) { return false; }).job, &moved);
+    moved.withdraw(every_lane);
+    EXPECT_THAT(take_all(), ElementsAre(0));
 }
 
 TEST_F(LanesTest, PassesOverABusyFamilyUntilNothingElseIsLeft) {
@@ -73,22 +88,38 @@ TEST_F(LanesTest, AFamilyThatWasPassedOverGoesFirstOnceItIsFree) {
     queue(Lane::normal, 1);
     const Job& second = queue(Lane::normal, 2);
     queue(Lane::normal, 3);
-    EXPECT_EQ(lanes.take(every_lane, [](Family family) { return family == Family{1}; }), &second);
+    EXPECT_EQ(lanes.take(every_lane, [](Family family) { return family == Family{1}; }).job, &second);
     EXPECT_THAT(take_all(), ElementsAre(0, 2));
 }
 
-TEST_F(LanesTest, AJobWithARequestCannotBeWithdrawn) {
+TEST_F(LanesTest, AQueueMovesAndIsClearedAsAWhole) {
+    const auto moved = batch(Lane::low, 2);
+    batch(Lane::normal, 1);
+    const auto cleared = batch(Lane::high, 2);
+    lanes.move(moved, Lane::high);
+    (void)lanes.clear(*cleared);
+    EXPECT_THAT(take_all(), ElementsAre(0, 1, 2));
+}
+
+TEST_F(LanesTest, AWaiterTakesOnlyItsOwnJobsAndOneThatIsPutBackComesNext) {
+    batch(Lane::high, 1);
+    const auto own = batch(Lane::low, 2);
+    const Pick first = lanes.take(own, [](Family) { return false; });
+    ASSERT_EQ(first.job, &jobs[1]);
+    lanes.put_back(own, *first.job);
+    EXPECT_THAT(take_all(), ElementsAre(0, 1, 2));
+}
+
+TEST(Intake, TakesARequestOnce) {
     Intake intake;
-    Job& job = queue(Lane::low);
+    LooseJob job;
     EXPECT_EQ(intake.push(job, Lane::urgent), LaneSet{Lane::urgent});
     EXPECT_TRUE(intake.push(job, Lane::urgent).empty());
-    lanes.assign(job, Lane::none);
-    EXPECT_EQ(lanes.occupied(), LaneSet{Lane::urgent});
 }
 
 TEST(Intake, KeepsEachProducersOrderAndLosesNothing) {
     constexpr std::size_t each = 20'000;
-    std::vector<Job> jobs(2 * each);
+    std::vector<LooseJob> jobs(2 * each);
     Intake intake;
     const auto produce = [&](std::size_t first) {
         for (std::size_t i = first; i < first + each; ++i) {
@@ -99,7 +130,7 @@ TEST(Intake, KeepsEachProducersOrderAndLosesNothing) {
     std::thread b(produce, each);
     std::array<std::size_t, 2> next{0, each};
     while (next[0] + next[1] < 3 * each) {
-        intake.drain([&](const Job& job) {
+        intake.drain([&](const LooseJob& job) {
             const auto index = static_cast<std::size_t>(&job - jobs.data());
             EXPECT_EQ(index, next[index / each]++);
         });

@@ -59,16 +59,16 @@ TEST(Canary, AHitBesideARunningCreationProvesNothing) {
     canary.start();
     canary.start();
     canary.finish(true, Hit::yes);
-    EXPECT_EQ(canary.verdict(), Finding::unknown);
+    EXPECT_EQ(canary.finding(), Finding::unknown);
     canary.finish(true, Hit::no);
-    EXPECT_EQ(canary.verdict(), Finding::no);
+    EXPECT_EQ(canary.finding(), Finding::no);
 }
 
 TEST_F(Canaries, ADrawIsNotKeptWaitingForTheRepeatAndALaterHitSettlesIt) {
     play({item(0)});
     driver.settings.ignores_blob = true;
     launch();
-    (void)create(item(0), {.urgent = true});
+    (void)create(item(0), {.haste = Haste::urgent});
     EXPECT_EQ(driver.counts().started, 1U);
     EXPECT_THAT(refusals(), IsEmpty());
     EXPECT_TRUE(create(item(0)).changed);
@@ -80,7 +80,8 @@ TEST_F(Canaries, ADriverThatAlwaysReportsAMissIsNotAccused) {
     for (const std::size_t repeats : {1U, 0U}) {
         launch();
         for (const Item& each : items(4)) {
-            const Creation creation = store->create(each, {}, [&](DriverCache* cache) -> Result<Created> {
+            Errand errand(graph);
+            const Creation creation = store->create(each, errand, false, [&](DriverCache* cache) -> Result<Created> {
                 return Created{must(backend->create({.desc = PsoDesc{}, .cache = cache})).pipeline, Hit::no};
             });
             backend->destroy(creation.created->pipeline);

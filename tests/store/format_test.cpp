@@ -1,6 +1,7 @@
 // The bytes of every file in a cache directory, and the reader that the tool uses.
 #include "store/rig.hpp"
 
+#include "store/absences.hpp"
 #include "store/crash_record.hpp"
 #include "store/listing.hpp"
 #include "store/profile_file.hpp"
@@ -66,6 +67,12 @@ TEST(StoreFormats, TheCrashRecordIsPinned) {
     CrashRecord read;
     ASSERT_TRUE(read.merge(unseal(crash_record_format, golden).payload));
     EXPECT_EQ(read, record);
+}
+
+TEST(StoreFormats, TheAbsencesArePinned) {
+    const std::vector<Absence> absences{{{1, 2}, 1}, {{3, 4}, 3}};
+    const Bytes golden = expect_golden("v1.psogone", seal(absences_format, encode_absences(absences)));
+    EXPECT_EQ(parse_absences(unseal(absences_format, golden).payload), absences);
 }
 
 TEST(StoreFormats, TheJournalIsPinned) {

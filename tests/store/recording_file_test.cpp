@@ -1,5 +1,6 @@
 #include "store/recording_file.hpp"
 
+#include "list/additions.hpp"
 #include "list/list_data.hpp"
 #include "store/file_lock.hpp"
 #include "store/rig.hpp"
@@ -23,7 +24,7 @@ struct Recordings : testing::Test {
 
     test::TempDir dir;
     std::string directory = dir / "Příliš 日本語 🎮";
-    std::string path = join(directory, recording_name);
+    std::string path = join(directory, list::recording_name);
     test::FaultyStorage storage;
     test::LogCollector logs;
     Log log{logs.sink()};
@@ -56,6 +57,54 @@ TEST_F(Recordings, WaitForAnotherWriter) {
     must(RecordingFile(watched, directory, log).append(rows(2, 1)));
     first.join();
     EXPECT_EQ(rows_at_next_launch(), 3U);
+}
+
+TEST_F(Recordings, ThatAreLargeAreNotRewrittenForAFewRowsUntilTheLaunchEnds) {
+    must(file.append(rows(0, 2'000)));
+    const Bytes before = test::read_file(path);
+    must(file.append(rows(2'000, 1)));
+    must(file.append(rows(2'001, 2)));
+    EXPECT_EQ(test::read_file(path), before);
+    EXPECT_THAT(files_below(directory, ".psoadd"), SizeIs(2));
+    EXPECT_EQ(rows_at_next_launch(), 2'003U);
+    EXPECT_EQ(must(List::load(path)).size(), 2'003U);
+
+    must(file.consolidate(List()));
+    EXPECT_THAT(files_below(directory), ElementsAre(path));
+    EXPECT_EQ(must(List::parse(test::read_file(path))).size(), 2'003U);
+}
+
+TEST_F(Recordings, AreRewrittenOnceTheirAdditionsHaveGrown) {
+    must(file.append(rows(0, 2'000)));
+    must(file.append(rows(2'000, 1'500)));
+    must(file.append(rows(3'500, 1)));
+    EXPECT_THAT(files_below(directory), ElementsAre(path));
+    EXPECT_EQ(rows_at_next_launch(), 3'501U);
+}
+
+TEST_F(Recordings, ThatANeighbourKeepsLockedLoseNothingAndHoldNobodyUp) {
+    must(storage.create_directories(directory));
+    {
+        const FileLock neighbour = must(FileLock::for_writing(storage, path));
+        must(file.consolidate(rows(0, 3)));
+        EXPECT_EQ(rows_at_next_launch(), 3U);
+        EXPECT_EQ(must(List::load(path)).size(), 3U);
+    }
+    must(file.append(rows(3, 1)));
+    EXPECT_THAT(files_below(directory), ElementsAre(path));
+    EXPECT_EQ(rows_at_next_launch(), 4U);
+}
+
+TEST_F(Recordings, SurviveADamagedAddition) {
+    must(file.append(rows(0, 2'000)));
+    must(file.append(rows(2'000, 1)));
+    test::write_file(files_below(directory, ".psoadd").at(0), as_bytes("junk"));
+    must(file.append(rows(2'001, 1)));
+    EXPECT_EQ(must(List::load(path)).size(), 2'001U);
+    must(file.consolidate(List()));
+    EXPECT_THAT(files_below(directory, ".psoadd"), IsEmpty());
+    EXPECT_THAT(files_below(directory, ".damaged.psolist"), SizeIs(1));
+    EXPECT_EQ(rows_at_next_launch(), 2'001U);
 }
 
 TEST_F(Recordings, ThatAreDamagedYieldTheirIntactRowsAndAreSetAside) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/inventory.hpp"
+#include "store/layout.hpp"
 #include "store/store.hpp"
 #include "support/fake_backend.hpp"
 #include "support/faulty_storage.hpp"
@@ -23,7 +24,7 @@ using testing::SizeIs;
 
 /// Items whose numbers differ by a multiple of 64 share a shard.
 [[nodiscard]] inline Item item(std::uint64_t number, std::uint64_t edits = 0) {
-    return {.shard = shard_of({.low = number}), .pso = {1, number}, .content = {0x10000 + edits, number}};
+    return {.program = {.low = number}, .pso = {1, number}, .content = {0x10000 + edits, number}};
 }
 
 /// `count` items, `step` apart.
@@ -65,6 +66,13 @@ using testing::SizeIs;
     return total;
 }
 
+/// Who creates an item.
+struct Maker {
+    Haste haste = Haste::none;
+    ThreadPriority priority = ThreadPriority::normal;
+    bool alone = false;
+};
+
 /// One process's view of a cache directory.
 struct Launcher {
     struct Tally {
@@ -84,14 +92,27 @@ struct Launcher {
     }
 
     /// The driver knows the code by `name`, which siblings can share.
-    Creation create(const Item& wanted, CreateMode mode = {}, std::optional<Digest> name = {}) const {
-        Creation creation = store->create(wanted, mode, [&](DriverCache* cache) {
+    Creation create(const Item& wanted, Maker maker = {}, std::optional<Digest> name = {}) const {
+        Errand errand(graph, maker.haste, maker.priority);
+        Creation creation = store->create(wanted, errand, maker.alone, [&](DriverCache* cache) {
             return backend->create({.desc = PsoDesc{}, .cache = cache, .name = name.value_or(wanted.content)});
         });
         if (creation.created) {
             backend->destroy(creation.created->pipeline);
         }
         return creation;
+    }
+
+    [[nodiscard]] Listed look_up(const Item& wanted) const {
+        Errand errand(graph);
+        return store->look_up(wanted, errand);
+    }
+
+    /// Saves the item's shard, and frees its driver cache.
+    [[nodiscard]] Result<> unload(const Item& visited) const {
+        store->begin_visit(visited.program);
+        store->end_visit(visited.program, true);
+        return store->take_unload_failure();
     }
 
     /// A whole launch: creates each item, then saves.
@@ -116,6 +137,7 @@ struct Launcher {
     [[nodiscard]] std::size_t shards_written() const { return storage.writes(".psoshard"); }
 
     std::string directory;
+    mutable WaitGraph graph;
     test::FakeDriver driver;
     test::FaultyStorage storage;
     test::LogCollector logs;

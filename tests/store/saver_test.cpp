@@ -14,7 +14,7 @@ struct Savers : testing::Test {
     using Hours = std::chrono::hours;
 
     Saver start(Saver::Mode mode = Saver::Mode::background) {
-        return {mode, "saver", options, clock, log, [this]() -> Result<> {
+        return {mode, "saver", options, clock, log, [this](Occasion) -> Result<> {
                     times.push_back(fake.now() - origin);
                     entered.pass();
                     return failing ? Error{Errc::no_space, "the disk is full"} : Result<>();

@@ -31,7 +31,7 @@ TEST_F(Loading, AShardIsReadAtFirstNeedAndOnlyOnce) {
     play(items(128));
     launch();
     EXPECT_EQ(storage.count(StorageCall::read, ".psoshard"), 0U);
-    EXPECT_EQ(store->look_up(item(5), {}), Listed::yes);
+    EXPECT_EQ(look_up(item(5)), Listed::yes);
     EXPECT_EQ(storage.count(StorageCall::read, ".psoshard"), 1U);
 
     storage.before_call = [](StorageCall, std::string_view path) { ADD_FAILURE() << path; };
@@ -45,7 +45,7 @@ TEST_F(Loading, ShardsLoadSideBySide) {
     play(items(2));
     launch();
     storage.hold(StorageCall::read, "00.psoshard");
-    std::thread slow([&] { EXPECT_EQ(store->look_up(item(0), {}), Listed::yes); });
+    std::thread slow([&] { EXPECT_EQ(look_up(item(0)), Listed::yes); });
     storage.wait_until_held();
     EXPECT_EQ(create(item(1)).created->hit, Hit::yes);
     storage.release();
@@ -56,9 +56,9 @@ TEST_F(Loading, ADrawDoesNotWaitForALowPriorityLoad) {
     play(items(2, 64));
     launch();
     storage.hold(StorageCall::read, ".psoshard");
-    std::thread streamer([&] { EXPECT_EQ(create(item(0), {.low_priority = true}).created->hit, Hit::yes); });
+    std::thread streamer([&] { EXPECT_EQ(create(item(0), {.priority = ThreadPriority::low}).created->hit, Hit::yes); });
     storage.wait_until_held();
-    EXPECT_EQ(create(item(64), {.urgent = true}).listed, Listed::no);
+    EXPECT_EQ(create(item(64), {.haste = Haste::urgent}).listed, Listed::no);
     EXPECT_FALSE(driver.history().at(0).has_cache);
     storage.release();
     streamer.join();
@@ -187,7 +187,7 @@ TEST_F(Saving, WithNoDirectoryNoFileIsTouchedAndTheDriversCacheStillServes) {
     storage.before_call = [](StorageCall, std::string_view path) { ADD_FAILURE() << path; };
     play({item(0), item(0)});
     EXPECT_EQ(driver.counts().cache_hits, 1U);
-    must(store->unload(ShardId{0}));
+    must(unload(item(0)));
     EXPECT_EQ(driver.counts().live_caches, 0U);
 }
 
@@ -240,7 +240,7 @@ TEST_F(Saving, CreationsGoOnDuringAWriteAndReachTheNextSave) {
     storage.hold(StorageCall::write_new);
     std::thread saver([&] { must(store->save()); });
     storage.wait_until_held();
-    EXPECT_EQ(store->look_up(item(64), {}), Listed::no);
+    EXPECT_EQ(look_up(item(64)), Listed::no);
     EXPECT_TRUE(create(item(64)).changed);
     EXPECT_THAT(store->rejected(), IsEmpty());
     storage.release();
@@ -339,7 +339,7 @@ TEST_F(Saving, ManyThreadsCreateWhileOthersSaveAndUnload) {
             for (std::uint64_t i = first; i < 400; i += 4) {
                 (void)create(item(i * 16));
                 if (i % 37 == 0) {
-                    must(i % 2 == 0 ? store->save() : store->unload(item(i * 16).shard));
+                    must(i % 2 == 0 ? store->save() : unload(item(i * 16)));
                 }
             }
         });
@@ -355,7 +355,7 @@ TEST_F(Unloading, SavesFreesAndLoadsAgain) {
     launch();
     (void)create(item(0));
     (void)create(item(1));
-    must(store->unload(ShardId{0}));
+    must(unload(item(0)));
     EXPECT_EQ(driver.counts().live_caches, 1U);
     EXPECT_EQ(shards_written(), 1U);
     EXPECT_EQ(create(item(0)).created->hit, Hit::yes);
@@ -371,7 +371,7 @@ TEST_F(Unloading, LeavesTheCacheToACreationThatIsUsingIt) {
     });
     std::thread worker([&] { (void)create(item(0)); });
     gate.await_arrivals();
-    must(store->unload(ShardId{0}));
+    must(unload(item(0)));
     EXPECT_EQ(driver.counts().live_caches, 1U);
     gate.open();
     worker.join();
@@ -382,7 +382,7 @@ TEST_F(Unloading, FreesEvenWhatCannotBeSaved) {
     launch();
     (void)create(item(0));
     storage.make_read_only();
-    EXPECT_TRUE(test::failed_with(store->unload(ShardId{0}), Errc::denied));
+    EXPECT_TRUE(test::failed_with(unload(item(0)), Errc::denied));
     EXPECT_EQ(driver.counts().live_caches, 0U);
     storage.heal();
 }

@@ -3,27 +3,23 @@
 #include "base/function_ref.hpp"
 #include "runtime/assets.hpp"
 #include "runtime/caller.hpp"
-#include "runtime/native.hpp"
+#include "runtime/graveyard.hpp"
 #include "runtime/telemetry.hpp"
 #include "schedule/gate.hpp"
 #include "store/saver.hpp"
 #include "store/store.hpp"
 
-#include <atomic>
+#include <optional>
 #include <string_view>
 
 namespace pso::runtime {
-
-// Codes with a meaning of their own on the way up from an attempt. Neither a Source nor a driver gets to use them.
-inline constexpr Errc banned_code = Errc::denied;
-inline constexpr Errc outdated_code = Errc::newer_format;
 
 enum class Call : std::uint8_t {
     whole,
     quick,
     shader_part,
-    interface_part, ///< Holds no code, so it goes to no shard and never waits for one to load.
-    link,           ///< Likewise.
+    interface_part, ///< It holds no code, so it does not go to the disk cache, and never waits for that to load.
+    link,           ///< The same holds for this.
 };
 
 /// One thing for the driver to make.
@@ -32,14 +28,14 @@ struct Order {
     const PsoDesc& desc;
     const Content& content;
     store::Item item;
-    Digest digest; ///< Of the PSO that it is made for.
+    Digest digest; ///< This names the PSO that it is made for.
     std::string_view label;
     Caller caller;
 };
 
-/// What surrounds every call that creates a pipeline: inputs, shard, journal, exclusion, retry, and the accounts.
-/// Any thread may call it.
-class Driver {
+/// Surrounds every call that creates a pipeline with its inputs, the disk cache, the gate, a retry when memory runs
+/// out, and the accounts. Any thread may call it.
+class Creator {
 public:
     struct Context {
         const Options& options;
@@ -54,12 +50,10 @@ public:
     };
     using Make = FunctionRef<Result<Created>(const CreateInfo&)>;
 
-    explicit Driver(const Context& context) : context_(context) {}
+    explicit Creator(const Context& context) : context_(context) {}
 
-    [[nodiscard]] Result<NativePtr> create(const Order& order, Make make);
-
-    /// No creation starts after this.
-    void stop() { stopped_.store(true, std::memory_order_relaxed); }
+    /// Nothing is created once the caller's errand has been stopped.
+    [[nodiscard]] Expected<NativePtr> create(const Order& order, Make make);
 
 private:
     struct Timed {
@@ -68,12 +62,13 @@ private:
         Nanoseconds duration{};
     };
 
-    [[nodiscard]] Timed attempt(const Order& order, const Inputs& inputs, bool alone, Make make);
+    /// Nothing if the gate did not let it in.
+    [[nodiscard]] std::optional<Timed> call(const Order& order, const Inputs& inputs, schedule::Company company,
+                                            Make make);
     void account(const Order& order, const Timed& timed, Native& native) const;
 
     Context context_;
     schedule::Gate gate_;
-    std::atomic<bool> stopped_{false}; ///< Orders nothing: the runtime waits for creations that just missed it.
 };
 
 } // namespace pso::runtime

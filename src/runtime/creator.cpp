@@ -1,11 +1,13 @@
-#include "runtime/driver.hpp"
+#include "runtime/creator.hpp"
 
 #include <algorithm>
 
 namespace pso::runtime {
 namespace {
 
-bool uses_shard(Call call) {
+using schedule::Company;
+
+bool uses_disk(Call call) {
     return call != Call::interface_part && call != Call::link;
 }
 
@@ -54,56 +56,58 @@ private:
 
 } // namespace
 
-Result<NativePtr> Driver::create(const Order& order, Make make) {
-    bool alone = context_.options.workers.serialize;
-    if (uses_shard(order.call)) {
+Expected<NativePtr> Creator::create(const Order& order, Make make) {
+    const Caller& caller = order.caller;
+    const bool serialized = context_.options.workers.serialize;
+    Company company = serialized ? Company::none : Company::any;
+    if (uses_disk(order.call)) {
         const store::Standing standing = context_.store.standing(order.item);
         if (standing == store::Standing::banned) {
-            return Error{banned_code, "banned: it crashed the driver in earlier launches"};
+            return Obstacle{Cause::banned, {Errc::failed, "banned: it crashed the driver in earlier launches"}};
         }
-        alone = alone || standing == store::Standing::suspect;
-        if (!order.caller.is_draw()) {
-            const bool listed = context_.store.look_up(order.item, order.caller.mode()) == store::Listed::yes;
-            order.caller.turn->classify(listed ? schedule::Load::hit : schedule::Load::compile);
+        company = standing == store::Standing::suspect && !serialized ? Company::none_if_possible : company;
+        if (caller.turn != nullptr) {
+            const bool listed = context_.store.look_up(order.item, *caller.errand) == store::Listed::yes;
+            caller.turn->classify(listed ? schedule::Load::hit : schedule::Load::compile);
         }
     }
-    Result<Inputs> inputs = context_.assets.prepare(order.desc, order.content, order.caller);
+    Expected<Inputs> inputs = context_.assets.prepare(order.desc, order.content, *caller.errand);
     if (!inputs) {
-        return inputs.error();
+        return inputs.obstacle();
     }
 
-    Timed timed = attempt(order, *inputs, alone, make);
-    const Result<Created>& created = timed.creation.created;
-    if (!created && created.error().code == Errc::out_of_memory) {
-        if (!order.caller.is_draw()) {
-            order.caller.turn->back_off();
+    std::optional<Timed> timed = call(order, *inputs, company, make);
+    if (timed && !timed->creation.created && timed->creation.created.error().code == Errc::out_of_memory) {
+        if (caller.turn != nullptr) {
+            caller.turn->back_off();
         }
-        timed = attempt(order, *inputs, true, make);
+        timed = call(order, *inputs, serialized ? Company::none : Company::none_for_memory, make);
     }
+    if (!timed) {
+        return Obstacle{Cause::withdrawn};
+    }
+    const Result<Created>& created = timed->creation.created;
     if (!created) {
-        const Error& error = created.error();
-        return Error{error.code == banned_code || error.code == outdated_code ? Errc::failed : error.code,
-                     error.message};
+        return from_backend(created.error());
     }
     auto native = std::make_shared<Native>(context_.graveyard, created->pipeline, grade_of(order.call));
-    native->needs = std::move(inputs->layout_owner);
-    account(order, timed, *native);
+    native->layout = std::move(inputs->layout_owner);
+    native->interface_hash = order.content.interface_hash();
+    account(order, *timed, *native);
     return native;
 }
 
-Driver::Timed Driver::attempt(const Order& order, const Inputs& inputs, bool alone, Make make) {
+std::optional<Creator::Timed> Creator::call(const Order& order, const Inputs& inputs, Company company, Make make) {
+    Errand& errand = *order.caller.errand;
     const Zone zone(context_.options.profiler, order);
-    const schedule::Gate::Pass pass(gate_, alone, !order.caller.impatient);
-    if (!pass.inside()) {
-        return {{Error{Errc::busy, "another creation has to run alone"}}};
-    }
-    if (stopped_.load(std::memory_order_relaxed)) {
-        return {{Error{Errc::failed, "the cache is shutting down"}}};
+    const schedule::Gate::Pass pass(gate_, errand, company);
+    if (!pass.inside() || errand.stopped()) {
+        return std::nullopt;
     }
 
     Nanoseconds start{};
     Nanoseconds end{};
-    const auto call = [&](DriverCache* cache) {
+    const auto create_with = [&](DriverCache* cache) {
         start = context_.clock.now();
         Result<Created> created = make({.desc = order.desc,
                                         .shaders = std::span(inputs.shaders).first(inputs.shader_count),
@@ -120,16 +124,16 @@ Driver::Timed Driver::attempt(const Order& order, const Inputs& inputs, bool alo
         }
         return created;
     };
-    store::Creation creation = uses_shard(order.call)
-                                   ? context_.store.create(order.item, order.caller.mode(alone), call)
-                                   : store::Creation{call(nullptr)};
+    store::Creation creation = uses_disk(order.call)
+                                   ? context_.store.create(order.item, errand, pass.alone(), create_with)
+                                   : store::Creation{create_with(nullptr)};
     if (creation.changed) {
         context_.saver.changed();
     }
-    return {std::move(creation), start, end - start};
+    return Timed{std::move(creation), start, end - start};
 }
 
-void Driver::account(const Order& order, const Timed& timed, Native& native) const {
+void Creator::account(const Order& order, const Timed& timed, Native& native) const {
     Counters& counters = context_.counters;
     const bool listed = timed.creation.listed == store::Listed::yes;
     Report::Work work = Report::Work::part;
@@ -157,7 +161,7 @@ void Driver::account(const Order& order, const Timed& timed, Native& native) con
         context_.trace.add({.digest = order.digest,
                             .name = std::string(order.label),
                             .work = work,
-                            .blocking = order.caller.is_draw(),
+                            .blocking = order.caller.turn == nullptr,
                             .start = timed.start,
                             .duration = timed.duration});
     }

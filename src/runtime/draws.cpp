@@ -1,0 +1,96 @@
+#include "runtime/draws.hpp"
+
+namespace pso::runtime {
+namespace {
+
+FirstDraw without_pipeline(const Slot& slot) {
+    const bool asked = slot.history.get().foresight != Foresight::none || !(slot.requests() & asking_lanes).empty();
+    switch (slot.state().setback) {
+    case Setback::failed:
+    case Setback::unsupported:
+    case Setback::banned: return asked ? FirstDraw::hopeless : FirstDraw::missed;
+    // Precaching has given up, and has left the compile to the draw.
+    case Setback::shortage:
+    case Setback::resting:
+    case Setback::failed_once: return FirstDraw::missed;
+    default: return asked ? FirstDraw::late : FirstDraw::missed;
+    }
+}
+
+} // namespace
+
+Pipeline Draws::use(Slot& slot) {
+    const Pipeline pipeline = slot.pipeline.load(std::memory_order_acquire);
+    if (!slot.history.drawn()) {
+        count_first_draw(slot, pipeline != Pipeline::none);
+    }
+    context_.recorder.stamp(slot);
+    return pipeline;
+}
+
+void Draws::count_first_draw(Slot& slot, bool ready) {
+    const FirstDraw found = ready ? FirstDraw::hit : without_pipeline(slot);
+    const History::Value before = slot.history.note_first_draw(found);
+    if (before.first_draw != FirstDraw::none) {
+        return;
+    }
+    Counters& counters = context_.counters;
+    if (before.foresight == Foresight::made) {
+        counters.never_used.add(-1);
+    }
+    if (found == FirstDraw::late) {
+        slot.history.note_asked();
+    }
+    if (found != FirstDraw::hopeless) {
+        (found == FirstDraw::hit ? counters.hit : found == FirstDraw::late ? counters.late : counters.missed).add();
+    }
+}
+
+Lookup Draws::get(Slot& slot, OnMiss on_miss) {
+    if (const Pipeline pipeline = use(slot); pipeline != Pipeline::none) {
+        return {pipeline, Status::ready};
+    }
+    if (slot.state().setback == Setback::resting) {
+        context_.keeper.end_rests();
+    }
+    Attempts& attempts = context_.attempts;
+    Lookup lookup = attempts.answer(slot);
+    if (lookup.status == Status::pending) {
+        const bool worth_a_try =
+            (slot.sharing != nullptr || context_.builder.links(slot)) && !slot.requests().has(schedule::Lane::urgent);
+        if (on_miss == OnMiss::block || worth_a_try) {
+            const Nanoseconds start = context_.clock.now();
+            lookup = on_miss == OnMiss::block ? attempts.block(slot) : attempts.try_at_once(slot);
+            context_.counters.blocked_ns.add((context_.clock.now() - start).count());
+        }
+        if (on_miss == OnMiss::skip && lookup.status == Status::pending) {
+            context_.pool.submit(slot, schedule::Lane::urgent);
+        }
+    }
+    if (!lookup) {
+        context_.counters.skipped_draws.add();
+    }
+    return lookup;
+}
+
+Pipeline Draws::get_fallback(Slot& slot) {
+    if (slot.pipeline.load(std::memory_order_relaxed) != Pipeline::none) {
+        return use(slot);
+    }
+    if (context_.attempts.answer(slot).status == Status::pending) {
+        context_.pool.submit(slot, schedule::Lane::urgent);
+    }
+    return Pipeline::none;
+}
+
+Lookup Draws::refuse() {
+    context_.counters.skipped_draws.add();
+    return {.status = Status::failed};
+}
+
+Pin Draws::pin(Slot& slot) {
+    const SlotLock lock = context_.keeper.lock(slot);
+    return slot.native != nullptr ? Pin(slot.native, &slot.native->pipeline) : nullptr;
+}
+
+} // namespace pso::runtime

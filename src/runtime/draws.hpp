@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/attempts.hpp"
+
+namespace pso::runtime {
+
+/// What a draw does when the Cache's inline lookup has nothing for it. Any thread may call any function.
+class Draws {
+public:
+    struct Context {
+        Attempts& attempts;
+        SlotKeeper& keeper;
+        schedule::Pool& pool;
+        const Builder& builder;
+        Recorder& recorder;
+        Counters& counters;
+        const Clock& clock;
+    };
+
+    explicit Draws(const Context& context) : context_(context) {}
+
+    [[nodiscard]] Lookup get(Slot& slot, OnMiss on_miss);
+    /// A fallback that is not ready is queued too.
+    [[nodiscard]] Pipeline get_fallback(Slot& slot);
+    /// Counts a draw that names no PSO.
+    Lookup refuse();
+    [[nodiscard]] Pin pin(Slot& slot);
+
+private:
+    /// Stamps the slot, and returns its pipeline if it has one.
+    [[nodiscard]] Pipeline use(Slot& slot);
+    void count_first_draw(Slot& slot, bool ready);
+
+    const Context context_;
+};
+
+} // namespace pso::runtime

@@ -1,0 +1,167 @@
+#include "runtime/precacher.hpp"
+
+#include "list/replay.hpp"
+#include "schedule/order.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace pso::runtime {
+namespace {
+
+bool uses_shader(const Program& program, ShaderId shader) {
+    return std::any_of(program.stages.begin(), program.stages.end(),
+                       [&](const ShaderStage& stage) { return stage.shader == shader; });
+}
+
+std::vector<Member> in_start_order(std::span<const Member> members, std::span<schedule::Estimate> estimates,
+                                   std::uint32_t workers) {
+    const std::uint32_t typical = schedule::fill_in_costs(estimates);
+    std::vector<Member> ordered;
+    ordered.reserve(members.size());
+    for (const std::uint32_t index : schedule::start_order(estimates, typical, workers)) {
+        ordered.emplace_back(members[index]).cost = estimates[index].cost_us;
+    }
+    return ordered;
+}
+
+} // namespace
+
+Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bool recorded) {
+    assert(options.slice < options.slices);
+    list::Replay replay(list, context_.interner);
+    const std::vector<std::uint32_t> rows = replay.select(options);
+    const std::shared_ptr<BatchState> batch = context_.batches.open(lane_of(options.priority));
+    const bool forgets = recorded && context_.store.knows_of_absences();
+    const bool read_ahead = !options.discard && reads_ahead(rows.size());
+    store::Coverage coverage;
+    std::vector<Member> members;
+    std::vector<schedule::Estimate> estimates;
+    members.reserve(rows.size());
+    estimates.reserve(rows.size());
+    for (const std::uint32_t row : rows) {
+        if (forgets && context_.store.is_forgotten(list.digest(row))) {
+            ++batch->forgotten;
+            continue;
+        }
+        const Result<PsoKey> key = replay.key(row);
+        if (!key) {
+            // Such a row has no program to tell its slice by, so the first slice answers for it.
+            if (options.slice == 0) {
+                batch->add_settled(refuse_row({list.digest(row), std::string(replay.name(row)), key.error()}));
+            }
+            continue;
+        }
+        const Digest program = context_.interner.digest(key->program);
+        if (!store::in_slice(program, options.slice, options.slices)) {
+            continue;
+        }
+        // Workers read the disk cache while this thread goes through the rest of the rows.
+        if (read_ahead && coverage.add(program)) {
+            context_.batches.read_ahead(batch, program);
+        }
+        Slot& slot = context_.slots.declare_canonical(*key, context_.slots.preferred());
+        context_.slots.set_name(slot, replay.name(row));
+        const Usage usage = replay.usage(row);
+        Member& member = members.emplace_back(slot, options.discard ? Want::warm : Want::pipeline);
+        member.interface_hash = usage.interface_hash;
+        member.recorded = recorded;
+        estimates.push_back({options.discard ? store::visiting_order(program) : usage.first_use, usage.compile_us});
+    }
+    members = in_start_order(members, estimates, context_.pool.cap());
+    return context_.batches.submit(batch, std::move(members));
+}
+
+Outcome Precacher::refuse_row(Report::Failure failure) {
+    const bool unsupported = failure.error.code == Errc::unsupported;
+    if (context_.failures.note(std::move(failure))) {
+        (unsupported ? context_.counters.unsupported : context_.counters.failed).add();
+    }
+    return unsupported ? Outcome::skipped : Outcome::failed;
+}
+
+Batch Precacher::precache(std::span<const Handle> handles, Want want, Priority priority) {
+    const std::shared_ptr<BatchState> batch = context_.batches.open(lane_of(priority));
+    std::vector<Member> members;
+    members.reserve(handles.size());
+    for (const Handle handle : handles) {
+        if (handle) {
+            Slot& slot = context_.slots.as(context_.slots.preferred(), slot_of(handle));
+            members.emplace_back(slot, context_.builder.links(slot) ? want : Want::pipeline);
+        } else {
+            batch->add_settled(Outcome::failed);
+        }
+    }
+    return submit(batch, std::move(members));
+}
+
+Batch Precacher::content_mounted(Priority priority) {
+    std::vector<Member> members = context_.late_content.take();
+    for (const Member& member : members) {
+        if (member.want == Want::replacement) {
+            SlotLock lock = context_.keeper.lock(*member.slot);
+            context_.keeper.apply(lock, Event::mounted);
+        }
+    }
+    return submit(context_.batches.open(lane_of(priority)), std::move(members));
+}
+
+Batch Precacher::reload(ShaderId shader) {
+    // An attempt that starts after this uses nothing old, and one that started before is on a slot that exists now.
+    context_.builder.forget(shader);
+    std::unordered_map<ProgramKey, bool> affected;
+    std::vector<Member> members;
+    context_.slots.for_each([&](Slot& slot) {
+        const auto [program, fresh] = affected.try_emplace(slot.key.program);
+        program->second = fresh ? uses_shader(context_.interner.program(slot.key.program), shader) : program->second;
+        if (!program->second) {
+            return;
+        }
+        SlotLock lock = context_.keeper.lock(slot);
+        const SlotState before = slot.state();
+        lock.void_attempts();
+        context_.keeper.apply(lock, Event::reloaded);
+        const bool had_failed = slot.state().setback != before.setback;
+        if (before.resident() || had_failed || lock.attempt() != nullptr) {
+            members.emplace_back(slot, Want::replacement);
+        } else if (before.parts == Parts::compiled) {
+            members.emplace_back(slot, Want::parts);
+        }
+    });
+    return submit(context_.batches.open(schedule::Lane::reload), std::move(members));
+}
+
+void Precacher::release(Slot& slot) {
+    for (const Variant variant : {Variant::exact, context_.slots.preferred()}) {
+        Slot& holder = context_.slots.as(variant, slot);
+        SlotLock lock = context_.keeper.lock(holder);
+        if (holder.state().resident()) {
+            // Whatever was going to replace the pipeline, or to prime it, has lost its purpose.
+            lock.void_attempts();
+            holder.withdraw(asking_lanes);
+            context_.batches.settle(lock, std::nullopt, [](const Member&) { return Outcome::cancelled; });
+        }
+        context_.keeper.apply(lock, Event::released);
+        context_.batches.finish_primed(lock, std::nullopt);
+        context_.keeper.reschedule(lock);
+    }
+}
+
+bool Precacher::reads_ahead(std::size_t batch_size) const {
+    const Options& options = context_.options;
+    const bool on_disk = !options.directory.empty() || !options.disk.shipped.empty();
+    return on_disk && !options.workers.deterministic && batch_size >= store::Coverage::large_batch;
+}
+
+Batch Precacher::submit(const std::shared_ptr<BatchState>& batch, std::vector<Member> members) {
+    store::Coverage coverage;
+    const bool read_ahead = reads_ahead(members.size()) && members.front().want != Want::warm;
+    for (auto member = members.begin(); read_ahead && member != members.end() && !coverage.complete(); ++member) {
+        if (const Digest program = context_.interner.digest(member->slot->key.program); coverage.add(program)) {
+            context_.batches.read_ahead(batch, program);
+        }
+    }
+    return context_.batches.submit(batch, std::move(members));
+}
+
+} // namespace pso::runtime

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/batches.hpp"
+#include "runtime/builder.hpp"
+#include "runtime/failures.hpp"
+#include "runtime/late_content.hpp"
+#include "runtime/slot_table.hpp"
+#include "store/recording_file.hpp"
+
+#include <span>
+
+namespace pso::runtime {
+
+/// Turns what the engine asks for ahead of its draws into members of batches, and takes it back. Any thread may call
+/// any function. Cache describes each of them.
+class Precacher {
+public:
+    struct Context {
+        const Options& options;
+        key::Interner& interner;
+        SlotTable& slots;
+        SlotKeeper& keeper;
+        Batches& batches;
+        Builder& builder;
+        LateContent& late_content;
+        schedule::Pool& pool;
+        store::Store& store;
+        store::RecordingFile& recording_file;
+        Failures& failures;
+        Counters& counters;
+    };
+
+    explicit Precacher(const Context& context) : context_(context) {}
+
+    Batch precache(const List& list, const BatchOptions& options) { return precache_rows(list, options, false); }
+    Batch precache_recorded(const BatchOptions& options) {
+        return precache_rows(context_.recording_file.load(), options, true);
+    }
+    Batch precache(std::span<const Handle> handles, Want want, Priority priority);
+    Batch content_mounted(Priority priority);
+    Batch reload(ShaderId shader);
+
+    void request(Slot& slot, Priority priority) {
+        Slot& wanted = context_.slots.as(context_.slots.preferred(), slot);
+        if (wanted.pipeline.load(std::memory_order_relaxed) == Pipeline::none) {
+            context_.pool.submit(wanted, lane_of(priority));
+        }
+    }
+    void release(Slot& slot);
+
+private:
+    Batch precache_rows(const List& list, const BatchOptions& options, bool recorded);
+    [[nodiscard]] Outcome refuse_row(Report::Failure failure);
+    [[nodiscard]] bool reads_ahead(std::size_t batch_size) const;
+    Batch submit(const std::shared_ptr<BatchState>& batch, std::vector<Member> members);
+
+    const Context context_;
+};
+
+} // namespace pso::runtime

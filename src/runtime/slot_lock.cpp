@@ -1,0 +1,80 @@
+#include "runtime/slot_lock.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pso::runtime {
+namespace {
+
+bool is_on_this_thread(const Attempt* attempt) {
+    return attempt->flight.owner().on_this_thread();
+}
+
+} // namespace
+
+bool SlotLocks::wait_for_attempts(Errand& errand, Errand::Deadline deadline) {
+    for (Stripe& stripe : stripes_) {
+        std::unique_lock lock(stripe.mutex);
+        const auto first_of_others = [&] {
+            return std::find_if_not(stripe.attempts.begin(), stripe.attempts.end(), is_on_this_thread);
+        };
+        for (auto other = first_of_others(); other != stripe.attempts.end(); other = first_of_others()) {
+            if (errand.wait((*other)->flight, lock, Need::end, deadline) != Waited::landed) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool SlotLocks::inside_attempt() {
+    return std::any_of(stripes_.begin(), stripes_.end(), [](Stripe& stripe) {
+        const std::lock_guard lock(stripe.mutex);
+        return std::any_of(stripe.attempts.begin(), stripe.attempts.end(), is_on_this_thread);
+    });
+}
+
+SlotLock::SlotLock(SlotLocks& locks, Slot& slot, std::defer_lock_t tag)
+    : slot_(slot),
+      stripe_(locks.stripes_[reinterpret_cast<std::uintptr_t>(&slot) / sizeof(Slot) % locks.stripes_.size()]),
+      guard_(stripe_.mutex, tag) {}
+
+void SlotLock::unlock() {
+    if (guard_) {
+        guard_.unlock();
+    }
+    for (std::function<void()>& task : tasks_) {
+        std::exchange(task, nullptr)();
+    }
+    tasks_.clear();
+}
+
+void SlotLock::discard(std::shared_ptr<const void> owned) {
+    if (owned != nullptr) {
+        afterwards([last = std::move(owned)] {});
+    }
+}
+
+void SlotLock::end(Attempt& attempt) {
+    std::erase(stripe_.attempts, &attempt);
+    attempt.flight.land();
+}
+
+Attempt* SlotLock::attempt() const {
+    const auto found = std::find_if(stripe_.attempts.rbegin(), stripe_.attempts.rend(),
+                                    [&](const Attempt* each) { return each->slot == &slot_; });
+    return found != stripe_.attempts.rend() ? *found : nullptr;
+}
+
+bool SlotLock::attempted_by_this_thread() const {
+    return std::any_of(stripe_.attempts.begin(), stripe_.attempts.end(),
+                       [&](const Attempt* each) { return each->slot == &slot_ && is_on_this_thread(each); });
+}
+
+void SlotLock::void_attempts() {
+    for (Attempt* each : stripe_.attempts) {
+        each->voided = each->voided || each->slot == &slot_;
+    }
+}
+
+} // namespace pso::runtime
