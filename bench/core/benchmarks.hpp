@@ -7,6 +7,7 @@ namespace bench {
 
 void add_lookups(Suite& suite);
 void add_submits(Suite& suite);
+void add_frames(Suite& suite);
 void add_footprints(Suite& suite);
 void add_readers(Suite& suite);
 

@@ -15,13 +15,15 @@ public:
     [[nodiscard]] pso::Result<pso::Created> create(const pso::CreateInfo& /*info*/) override {
         return pso::Created{pso::Pipeline{made_.fetch_add(1, std::memory_order_relaxed) + 1}};
     }
-    void destroy(pso::Pipeline /*pipeline*/) override {}
+    void destroy(pso::Pipeline /*pipeline*/) override { ++destroyed_by_this_thread; }
 
     /// An object, so that the library shares and releases it as it would a shader module.
     [[nodiscard]] pso::Result<pso::NativeObject> prepare(pso::AssetKind /*kind*/,
                                                          std::span<const std::byte> /*bytes*/) override {
         return pso::NativeObject{1};
     }
+
+    static inline thread_local std::uint64_t destroyed_by_this_thread = 0;
 
 private:
     using Dynamic = pso::Dynamic;
