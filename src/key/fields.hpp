@@ -27,19 +27,19 @@ struct LayoutPart {
 };
 
 template <class F, class... T>
-void fields(Of<LayoutPart>, const F& f, T&... t) {
+constexpr void fields(Of<LayoutPart>, const F& f, T&... t) {
     f(1, "id", t.id...);
 }
 
 template <class F, class... T>
-void fields(Of<Constant>, const F& f, T&... t) {
+constexpr void fields(Of<Constant>, const F& f, T&... t) {
     f(1, "id", t.id...);
     f(2, "bits", t.bits...);
     f(3, "size", t.size...);
 }
 
 template <class F, class... T>
-void fields(Of<ShaderStage>, const F& f, T&... t) {
+constexpr void fields(Of<ShaderStage>, const F& f, T&... t) {
     f(1, "stage", t.stage...);
     f(2, "shader", t.shader...);
     f(3, "entry", t.entry...);
@@ -49,7 +49,7 @@ void fields(Of<ShaderStage>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Program>, const F& f, T&... t) {
+constexpr void fields(Of<Program>, const F& f, T&... t) {
     f(1, "kind", t.kind...);
     f(2, "stages", t.stages...);
     f(3, "flags", t.flags...);
@@ -57,7 +57,7 @@ void fields(Of<Program>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<VertexBinding>, const F& f, T&... t) {
+constexpr void fields(Of<VertexBinding>, const F& f, T&... t) {
     f(1, "binding", t.binding...);
     f(2, "stride", t.stride...);
     f(3, "rate", t.rate...);
@@ -65,7 +65,7 @@ void fields(Of<VertexBinding>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<VertexAttribute>, const F& f, T&... t) {
+constexpr void fields(Of<VertexAttribute>, const F& f, T&... t) {
     f(1, "location", t.location...);
     f(2, "binding", t.binding...);
     f(3, "format", t.format...);
@@ -73,7 +73,7 @@ void fields(Of<VertexAttribute>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<VertexInput>, const F& f, T&... t) {
+constexpr void fields(Of<VertexInput>, const F& f, T&... t) {
     f(1, "bindings", t.bindings...);
     f(2, "attributes", t.attributes...);
     f(3, "topology", t.topology...);
@@ -82,7 +82,7 @@ void fields(Of<VertexInput>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Targets>, const F& f, T&... t) {
+constexpr void fields(Of<Targets>, const F& f, T&... t) {
     f(1, "colors", t.colors...);
     f(2, "depth", t.depth...);
     f(3, "stencil", t.stencil...);
@@ -93,7 +93,7 @@ void fields(Of<Targets>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<PsoDesc>, const F& f, T&... t) {
+constexpr void fields(Of<PsoDesc>, const F& f, T&... t) {
     f(1, "program", t.program...);
     f(2, "layout", t.layout...);
     f(3, "vertex_input", t.vertex_input...);
@@ -102,7 +102,7 @@ void fields(Of<PsoDesc>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<DepthBias>, const F& f, T&... t) {
+constexpr void fields(Of<DepthBias>, const F& f, T&... t) {
     f(1, "enable", t.enable...);
     f(2, "constant", t.constant...);
     f(3, "clamp", t.clamp...);
@@ -110,14 +110,14 @@ void fields(Of<DepthBias>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<LineStipple>, const F& f, T&... t) {
+constexpr void fields(Of<LineStipple>, const F& f, T&... t) {
     f(1, "enable", t.enable...);
     f(2, "factor", t.factor...);
     f(3, "pattern", t.pattern...);
 }
 
 template <class F, class... T>
-void fields(Of<Raster>, const F& f, T&... t) {
+constexpr void fields(Of<Raster>, const F& f, T&... t) {
     f(1, "cull", t.cull...);
     f(2, "front_face", t.front_face...);
     f(3, "polygon_mode", t.polygon_mode...);
@@ -137,7 +137,7 @@ void fields(Of<Raster>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Viewport>, const F& f, T&... t) {
+constexpr void fields(Of<Viewport>, const F& f, T&... t) {
     f(1, "x", t.x...);
     f(2, "y", t.y...);
     f(3, "width", t.width...);
@@ -147,7 +147,7 @@ void fields(Of<Viewport>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Scissor>, const F& f, T&... t) {
+constexpr void fields(Of<Scissor>, const F& f, T&... t) {
     f(1, "x", t.x...);
     f(2, "y", t.y...);
     f(3, "width", t.width...);
@@ -155,14 +155,14 @@ void fields(Of<Scissor>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Viewports>, const F& f, T&... t) {
+constexpr void fields(Of<Viewports>, const F& f, T&... t) {
     f(1, "count", t.count...);
     f(2, "fixed", t.fixed...);
     f(3, "fixed_scissors", t.fixed_scissors...);
 }
 
 template <class F, class... T>
-void fields(Of<Multisample>, const F& f, T&... t) {
+constexpr void fields(Of<Multisample>, const F& f, T&... t) {
     f(1, "alpha_to_coverage", t.alpha_to_coverage...);
     f(2, "alpha_to_one", t.alpha_to_one...);
     f(3, "sample_shading", t.sample_shading...);
@@ -171,7 +171,7 @@ void fields(Of<Multisample>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<StencilFace>, const F& f, T&... t) {
+constexpr void fields(Of<StencilFace>, const F& f, T&... t) {
     f(1, "fail", t.fail...);
     f(2, "pass", t.pass...);
     f(3, "depth_fail", t.depth_fail...);
@@ -182,7 +182,7 @@ void fields(Of<StencilFace>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<DepthStencil>, const F& f, T&... t) {
+constexpr void fields(Of<DepthStencil>, const F& f, T&... t) {
     f(1, "depth_test", t.depth_test...);
     f(2, "depth_write", t.depth_write...);
     f(3, "depth_compare", t.depth_compare...);
@@ -195,14 +195,14 @@ void fields(Of<DepthStencil>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<BlendEquation>, const F& f, T&... t) {
+constexpr void fields(Of<BlendEquation>, const F& f, T&... t) {
     f(1, "src", t.src...);
     f(2, "dst", t.dst...);
     f(3, "op", t.op...);
 }
 
 template <class F, class... T>
-void fields(Of<TargetBlend>, const F& f, T&... t) {
+constexpr void fields(Of<TargetBlend>, const F& f, T&... t) {
     f(1, "enable", t.enable...);
     f(2, "color", t.color...);
     f(3, "alpha", t.alpha...);
@@ -210,7 +210,7 @@ void fields(Of<TargetBlend>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<Blend>, const F& f, T&... t) {
+constexpr void fields(Of<Blend>, const F& f, T&... t) {
     f(1, "targets", t.targets...);
     f(2, "constants", t.constants...);
     f(3, "logic_op_enable", t.logic_op_enable...);
@@ -218,7 +218,7 @@ void fields(Of<Blend>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<ShadingRate>, const F& f, T&... t) {
+constexpr void fields(Of<ShadingRate>, const F& f, T&... t) {
     f(1, "width", t.width...);
     f(2, "height", t.height...);
     f(3, "primitive", t.primitive...);
@@ -226,7 +226,7 @@ void fields(Of<ShadingRate>, const F& f, T&... t) {
 }
 
 template <class F, class... T>
-void fields(Of<RenderState>, const F& f, T&... t) {
+constexpr void fields(Of<RenderState>, const F& f, T&... t) {
     f(1, "raster", t.raster...);
     f(2, "viewports", t.viewports...);
     f(3, "multisample", t.multisample...);
@@ -250,9 +250,56 @@ struct ModelOf<T> {
 template <class T>
 using Model = typename ModelOf<std::remove_const_t<T>>::Type;
 
+/// Initialises a member of any type. It is never evaluated.
+struct AnyMember {
+    template <class T>
+    operator T() const;
+};
+
+/// An aggregate has as many members as the most initialisers that it takes.
+template <class T, class... Given>
+[[nodiscard]] constexpr std::size_t member_count() {
+    if constexpr (requires { T{Given{}..., AnyMember{}}; }) {
+        return member_count<T, Given..., AnyMember>();
+    } else {
+        return sizeof...(Given);
+    }
+}
+
+/// Whether the table names each member of `T` once, with the tags counting from 1. A member that it left out would give
+/// different PSOs one key, and the tests would not notice, because they walk the table too.
+template <class T>
+[[nodiscard]] constexpr bool lists_every_member() {
+    // Only the addresses of the members are needed, so the value is never made.
+    const union Unmade {
+        constexpr Unmade() : none() {}
+        constexpr ~Unmade() {}
+        char none;
+        T value;
+    } unmade;
+    std::array<const void*, member_count<T>()> listed{};
+    std::size_t count = 0;
+    bool right = true;
+    const auto note = [&](std::size_t tag, std::string_view /*name*/, const auto& member) {
+        right = right && count < listed.size() && tag == count + 1;
+        for (const void* const earlier : listed) {
+            right = right && earlier != &member;
+        }
+        if (right) {
+            listed[count++] = &member;
+        }
+    };
+    fields(Of<T>{}, note, unmade.value);
+    return right && count == listed.size();
+}
+
+template <class T>
+inline constexpr bool is_fully_listed = lists_every_member<T>();
+
 /// Calls `f(tag, name, first.field, rest.field...)` for each field, in the order of the tags.
 template <class F, class First, class... Rest>
 void each_field(const F& f, First& first, Rest&... rest) {
+    static_assert(is_fully_listed<Model<First>>, "give each member of this struct one line in `fields`, above");
     fields(Of<Model<First>>{}, f, first, rest...);
 }
 
