@@ -124,6 +124,9 @@ struct Targets {
     /// state matters, and let the same description serve D3D12.
     PassId pass{};
     std::uint32_t subpass = 0;
+    /// Draws use a target that has no format here, so the state of `undefined` targets counts. It is for a D3D12 depth
+    /// view that the PSO does not name, and for Android's external formats.
+    bool formatless = false;
     friend bool operator==(const Targets&, const Targets&) = default;
 };
 

@@ -6,6 +6,7 @@
 #include "d3d12/conventions.hpp"
 #include "d3d12/enums.hpp"
 #include "d3d12/formats.hpp"
+#include "key/described.hpp"
 #include "key/format_traits.hpp"
 
 namespace pso::d3d12 {
@@ -224,13 +225,22 @@ private:
             state.front = face(info.FrontFace);
             state.back = face(info.BackFace);
         }
+        // With no DSVFormat, runtimes test against whatever view is bound.
+        const bool tests = state.depth_test && (state.depth_write || state.depth_compare != Compare::always);
+        desc_.targets.formatless = desc_.targets.depth == Format::undefined && (tests || state.stencil_test);
     }
 
     void blend(const D3D12_BLEND_DESC& info) {
         Blend& state = desc_.state.blend;
         desc_.state.multisample.alpha_to_coverage = info.AlphaToCoverageEnable != FALSE;
+        const auto logic_op = [](const D3D12_RENDER_TARGET_BLEND_DESC& target) {
+            return target.LogicOpEnable != FALSE ? std::optional(target.LogicOp) : std::nullopt;
+        };
         for (std::size_t i = 0; i < desc_.targets.colors.size(); ++i) {
-            state.targets[i] = target_blend(info.RenderTarget[info.IndependentBlendEnable != FALSE ? i : 0]);
+            const auto& target = info.RenderTarget[info.IndependentBlendEnable != FALSE ? i : 0];
+            state.targets[i] = target_blend(target);
+            beyond(desc_.targets.colors[i] != Format::undefined && logic_op(target) != logic_op(info.RenderTarget[0]),
+                   "BlendState.LogicOp that differs between targets");
         }
         if (info.RenderTarget[0].LogicOpEnable != FALSE) {
             state.logic_op_enable = true;
@@ -252,7 +262,7 @@ private:
         return target;
     }
 
-    Result<PsoDesc> finish() { return status_ ? canonical(std::move(desc_)) : status_.error(); }
+    Result<PsoDesc> finish() { return status_ ? key::canonical_described(std::move(desc_)) : status_.error(); }
 
     const Resolver& resolver_;
     Result<> status_;

@@ -202,13 +202,14 @@ Attachments attachments_of(const Targets& targets) {
     attachments.known = true;
     attachments.colors = 0;
     for (std::size_t index = 0; index < std::min(targets.colors.size(), max_color_targets); ++index) {
-        if (targets.colors[index] != Format::undefined) {
+        if (targets.colors[index] != Format::undefined || targets.formatless) {
             attachments.colors |= static_cast<std::uint8_t>(1U << index);
         }
     }
     // D3D12 and classic passes bind both aspects of a combined format, whichever field names it.
-    attachments.depth = has_depth(targets.depth) || has_depth(targets.stencil);
-    attachments.stencil = has_stencil(targets.depth) || has_stencil(targets.stencil);
+    const bool any = targets.formatless && targets.depth == Format::undefined && targets.stencil == Format::undefined;
+    attachments.depth = any || has_depth(targets.depth) || has_depth(targets.stencil);
+    attachments.stencil = any || has_stencil(targets.depth) || has_stencil(targets.stencil);
     return attachments;
 }
 
@@ -261,7 +262,8 @@ TargetsDraft draft(const Targets& targets, DynamicSet dynamic) {
             .samples = dynamic.has(Dynamic::samples) ? 1 : targets.samples,
             .view_mask = targets.view_mask,
             .pass = targets.pass,
-            .subpass = targets.pass ? targets.subpass : 0};
+            .subpass = targets.pass ? targets.subpass : 0,
+            .formatless = targets.formatless};
 }
 
 Drafts draft(const PsoDesc& desc, Shape shape) {

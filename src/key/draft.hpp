@@ -90,6 +90,7 @@ struct TargetsDraft {
     std::uint32_t view_mask = 0;
     PassId pass{};
     std::uint32_t subpass = 0;
+    bool formatless = false;
 };
 
 /// The only dynamic states that the draft of a vertex input depends on.

@@ -90,6 +90,7 @@ constexpr void fields(Of<Targets>, const F& f, T&... t) {
     f(5, "view_mask", t.view_mask...);
     f(6, "pass", t.pass...);
     f(7, "subpass", t.subpass...);
+    f(8, "formatless", t.formatless...);
 }
 
 template <class F, class... T>

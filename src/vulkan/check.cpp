@@ -158,6 +158,8 @@ private:
 
     void rendering() {
         need(!targets_.pass, "targets.pass (none)", has_.dynamic_rendering);
+        refuse(targets_.formatless && !targets_.pass && !has_extension(desc_), "targets.formatless",
+               "on Vulkan, a target needs a format, or an external one in a pass or in extension bytes");
         if (targets_.view_mask != 0) {
             const Field field("targets.view_mask");
             need(true, field, has_.multiview);

@@ -77,6 +77,46 @@ TEST(D3D12Describe, OnlyTheFirstTargetsBlendCountsUnlessTheyAreIndependent) {
     EXPECT_EQ(must(describe(info, test_resolver())).state.blend.targets[1].write_mask, Flags<Channel>{Channel::g});
 }
 
+TEST(D3D12Describe, TestsWithNoDepthFormatRunAgainstTheBoundView) {
+    Graphics info = sparse_graphics();
+    info.RasterizerState.CullMode = D3D12_CULL_MODE_NONE;
+    info.RTVFormats[0] = DXGI_FORMAT_R8G8B8A8_UNORM;
+
+    const auto backend = must(create_backend({.device = gpu().device()}));
+    const auto red_with = [&](const D3D12_DEPTH_STENCIL_DESC& tests) {
+        info.DepthStencilState = tests;
+        PsoDesc desc = must(describe(info, test_resolver()));
+        desc.program = tinted_desc().program;
+        desc.vertex_input = tinted_desc().vertex_input;
+        return drawn_red(must(make(*backend, desc)).state.Get());
+    };
+    constexpr D3D12_STENCIL_OP keep = D3D12_STENCIL_OP_KEEP;
+    constexpr D3D12_DEPTH_STENCILOP_DESC never{keep, keep, keep, D3D12_COMPARISON_FUNC_NEVER};
+    EXPECT_EQ(red_with({}), 255);
+    EXPECT_EQ(red_with({.DepthEnable = TRUE, .DepthFunc = D3D12_COMPARISON_FUNC_LESS}), 255);
+    EXPECT_EQ(red_with({.DepthEnable = TRUE, .DepthFunc = D3D12_COMPARISON_FUNC_GREATER}), 0);
+    EXPECT_EQ(red_with({.StencilEnable = TRUE, .FrontFace = never, .BackFace = never}), 0);
+}
+
+TEST(D3D12Describe, ADepthTestWithNoFormatThatChangesNothingKeepsTheKeyOfNoTest) {
+    Graphics info = sparse_graphics();
+    const PsoDesc untested = must(describe(info, test_resolver()));
+    info.DepthStencilState = {.DepthEnable = TRUE, .DepthFunc = D3D12_COMPARISON_FUNC_ALWAYS};
+    EXPECT_EQ(must(describe(info, test_resolver())), untested);
+    info.DepthStencilState.DepthWriteMask = D3D12_DEPTH_WRITE_MASK_ALL;
+    EXPECT_NE(must(describe(info, test_resolver())), untested);
+}
+
+TEST(D3D12Describe, ALogicOpOfALaterTargetIsRefusedByName) {
+    Graphics info = sparse_graphics();
+    info.NumRenderTargets = 2;
+    info.RTVFormats[1] = DXGI_FORMAT_R32_UINT;
+    info.BlendState.RenderTarget[1].LogicOpEnable = TRUE;
+    EXPECT_TRUE(succeeded(describe(info, test_resolver())));
+    info.BlendState.IndependentBlendEnable = TRUE;
+    EXPECT_TRUE(failed_with(describe(info, test_resolver()), Errc::unsupported, "LogicOp"));
+}
+
 TEST(D3D12Describe, NothingIsDroppedSilently) {
     static const D3D12_INPUT_ELEMENT_DESC tangent{"TANGENT", 0, DXGI_FORMAT_R32_FLOAT};
     struct Case {

@@ -210,6 +210,16 @@ TEST(Canonical, StateForAnAbsentTargetIsIgnored) {
                    {"state.depth_stencil"});
 }
 
+TEST(Canonical, StateIsKeptForTargetsThatHaveNoFormat) {
+    const PsoDesc desc = edited(full_desc(), {{"targets.formatless", "on"},
+                                              {"targets.colors[1]", "undefined"},
+                                              {"targets.depth", "undefined"},
+                                              {"targets.stencil", "undefined"}});
+    EXPECT_EQ(must(canonical(desc)), desc);
+    expect_ignored(desc, {});
+    expect_ignored(edited(desc, {{"targets.depth", "d32_float"}}), {"stencil_test", ".front.", ".back."});
+}
+
 TEST(Canonical, StateIsKeptWhenTheTargetsMayExist) {
     PsoDesc desc = full_desc();
     desc.targets.stencil = Format::undefined;

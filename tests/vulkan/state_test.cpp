@@ -216,6 +216,13 @@ TEST(State, AStreamReachesADriverThatCanSelectOne) {
     EXPECT_TRUE(echo.round_trip(desc));
 }
 
+TEST(State, ATargetWithNoFormatAtAllIsRefusedByName) {
+    Rig rig;
+    PsoDesc desc = plain_graphics();
+    desc.targets.formatless = true;
+    EXPECT_TRUE(failed_with(rig.create(desc), Errc::unsupported, "targets.formatless"));
+}
+
 TEST(State, UnusedTargetsNeedNoIndependentBlending) {
     Rig rig(Driver::lavapipe, rules_only(false));
     PsoDesc desc = plain_graphics();
