@@ -117,7 +117,7 @@ Result<PsoDesc> Describer::describe(const VkGraphicsPipelineCreateInfo& info) &&
         return incomplete;
     }
     desc_.program.kind = mesh ? PipelineKind::mesh : PipelineKind::graphics;
-    read_targets(rasterizes);
+    read_targets(output != nullptr ? *output : info, rasterizes);
     if (!mesh) {
         if (!is_dynamic(vertex_input)) {
             read(input->pVertexInputState, "pVertexInputState", {}, &Describer::read_vertex_input);
@@ -289,7 +289,7 @@ void Describer::read_layout(VkPipelineLayout layout) {
     desc_.layout = *id;
 }
 
-void Describer::read_targets(bool with_output) {
+void Describer::read_targets(const VkGraphicsPipelineCreateInfo& output, bool rasterizes) {
     const VkGraphicsPipelineCreateInfo* raster = sources_[index(Part::pre_raster)];
     Targets& targets = desc_.targets;
     if (raster->renderPass != VK_NULL_HANDLE) {
@@ -298,7 +298,7 @@ void Describer::read_targets(bool with_output) {
         if (!given || !given->pass) {
             return fail(given ? Error{Errc::invalid, "Resolver::subpass gave no pass id"} : given.error());
         }
-        if (with_output && !names_formats(*given)) {
+        if (rasterizes && !names_formats(*given)) {
             // The formats decide which of the create info's pointers may be followed.
             return fail({Errc::invalid,
                          "Resolver::subpass gave no formats; a subpass without attachments has one undefined colour"});
@@ -310,9 +310,13 @@ void Describer::read_targets(bool with_output) {
     if (const VkPipelineRenderingCreateInfo* rendering = rendering_of(raster)) {
         targets.view_mask = rendering->viewMask;
     }
-    if (const auto* rendering = with_output ? rendering_of(sources_[index(Part::output)]) : nullptr) {
+    // Even a pipeline that discards everything must match the attachments of its draws.
+    if (const VkPipelineRenderingCreateInfo* rendering = rendering_of(&output)) {
         for (const VkFormat format : array(rendering->pColorAttachmentFormats, rendering->colorAttachmentCount)) {
             targets.colors.push_back(static_cast<Format>(format));
+        }
+        if (!rasterizes && rendering->colorAttachmentCount <= max_color_targets) {
+            targets.colors.resize(rendering->colorAttachmentCount); // It need not give the formats themselves.
         }
         targets.depth = static_cast<Format>(rendering->depthAttachmentFormat);
         targets.stencil = static_cast<Format>(rendering->stencilAttachmentFormat);

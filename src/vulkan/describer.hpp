@@ -29,7 +29,7 @@ private:
     void read_stage(const VkPipelineShaderStageCreateInfo& info, const void* pipeline_chain);
     void read_constants(const VkSpecializationInfo& info, ShaderStage& stage);
     void read_layout(VkPipelineLayout layout);
-    void read_targets(bool with_output);
+    void read_targets(const VkGraphicsPipelineCreateInfo& output, bool rasterizes);
     void read_shading_rate(const VkPipelineFragmentShadingRateStateCreateInfoKHR& info);
     [[nodiscard]] Result<PsoDesc> finish();
 

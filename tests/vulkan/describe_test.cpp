@@ -101,8 +101,36 @@ TEST_F(Describe, StaticDiscardIgnoresEverythingAfterIt) {
     poison(info_.pMultisampleState);
     poison(info_.pDepthStencilState);
     poison(info_.pColorBlendState);
-    poison(rendering_.pColorAttachmentFormats);
     EXPECT_TRUE(must(describe()).state.raster.discard);
+}
+
+TEST_F(Describe, StaticDiscardKeepsTheFormatsThatDrawsMustMatch) {
+    raster_.rasterizerDiscardEnable = VK_TRUE;
+    EXPECT_EQ(must(describe()).targets, (Targets{.colors = {Format::rgba8_srgb}, .depth = Format::d32_float}));
+    rendering_.pColorAttachmentFormats = nullptr;
+    EXPECT_EQ(must(describe()).targets, (Targets{.colors = {Format::undefined}, .depth = Format::d32_float}));
+    info_.pNext = nullptr;
+    EXPECT_EQ(must(describe()).targets, Targets{});
+}
+
+TEST_F(Describe, ADiscardingLibraryTakesItsFormatsFromTheLink) {
+    raster_.rasterizerDiscardEnable = VK_TRUE;
+    const PsoDesc whole = must(describe());
+    VkPipelineRenderingCreateInfo ignored = rendering_;
+    poison(ignored.pColorAttachmentFormats);
+    const VkGraphicsPipelineLibraryCreateInfoEXT parts{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
+                                                       &ignored, 7};
+    VkGraphicsPipelineCreateInfo library = info_;
+    library.pNext = &parts;
+    library.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    resolver_.library = [&](VkPipeline) { return &library; };
+    const std::array handles{numbered<VkPipeline>(1)};
+    VkPipelineLibraryCreateInfoKHR link{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, &rendering_, 1,
+                                        handles.data()};
+    info_ = {.pNext = &link, .layout = info_.layout};
+    EXPECT_EQ(must(describe()), whole);
+    link.pNext = nullptr;
+    EXPECT_EQ(must(describe()).targets, Targets{});
 }
 
 TEST_F(Describe, StateOfAbsentTargetsAndOfMeshInputIsIgnored) {

@@ -30,6 +30,9 @@ public:
         rig.restart(spy_.config);
     }
 
+    /// What the last create info was described as.
+    [[nodiscard]] PsoDesc seen() const { return must(seen_); }
+
     /// False if the device lacks something; otherwise the test fails unless the driver saw exactly `desc`.
     bool round_trip(const PsoDesc& desc) {
         sent_ = must(canonical(desc));
@@ -39,7 +42,7 @@ public:
             return false;
         }
         if (sent_.state.raster.discard) { // Vulkan then ignores the structs that hold these.
-            sent_.targets = {.view_mask = sent_.targets.view_mask};
+            sent_.targets.samples = 1;
             sent_.state.raster.depth_range = {};
             std::erase_if(sent_.program.stages, [](const ShaderStage& one) { return one.stage == Stage::fragment; });
         }
@@ -214,6 +217,17 @@ TEST(State, AStreamReachesADriverThatCanSelectOne) {
         });
     });
     EXPECT_TRUE(echo.round_trip(desc));
+}
+
+TEST(State, ADescribedPipelineThatDiscardsMatchesTheTargetsOfItsDraws) {
+    Rig rig;
+    Canvas canvas(rig.device());
+    Echo echo(rig);
+    PsoDesc desc = plain_graphics();
+    desc.program.stages.pop_back();
+    desc.state.raster.discard = true;
+    ASSERT_TRUE(echo.round_trip(desc));
+    EXPECT_THAT(canvas.paint(must(rig.create(echo.seen())).pipeline), testing::Each(Canvas::background));
 }
 
 TEST(State, ATargetWithNoFormatAtAllIsRefusedByName) {
