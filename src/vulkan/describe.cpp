@@ -1,3 +1,4 @@
+#include "key/described.hpp"
 #include "vulkan/describer.hpp"
 #include "vulkan/recipe.hpp"
 
@@ -75,6 +76,20 @@ const VkPipelineRenderingCreateInfo* rendering_of(const VkGraphicsPipelineCreate
     return find_in<VkPipelineRenderingCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
 }
 
+/// An external format belongs to a colour target whose own format is undefined.
+bool has_external_format(const VkGraphicsPipelineCreateInfo& info) {
+    // VkExternalFormatANDROID and VkExternalFormatOHOS, which only those platforms' headers declare.
+    struct ExternalFormat {
+        VkStructureType type;
+        const void* next;
+        std::uint64_t format;
+    };
+    return std::ranges::any_of(std::array{1000129005, 1000452005}, [&](int type) {
+        const auto* external = find_in<ExternalFormat>(info.pNext, static_cast<VkStructureType>(type));
+        return external != nullptr && external->format != 0;
+    });
+}
+
 } // namespace
 
 Result<PsoDesc> describe(const VkGraphicsPipelineCreateInfo& info, const Resolver& resolver) {
@@ -141,7 +156,7 @@ Result<PsoDesc> Describer::describe(const VkGraphicsPipelineCreateInfo& info) &&
              {depth_test, depth_write, depth_compare, depth_bounds_test, stencil_test, stencil_op, depth_bounds},
              &Describer::read_depth_stencil);
     }
-    if (has_attachments({.colors = targets.colors})) {
+    if (has_attachments({.colors = targets.colors}) || (targets.formatless && output->pColorBlendState != nullptr)) {
         read(output->pColorBlendState, "pColorBlendState", {blend_enable, write_mask, logic_op_enable},
              &Describer::read_blend);
     }
@@ -320,6 +335,7 @@ void Describer::read_targets(const VkGraphicsPipelineCreateInfo& output, bool ra
         }
         targets.depth = static_cast<Format>(rendering->depthAttachmentFormat);
         targets.stencil = static_cast<Format>(rendering->stencilAttachmentFormat);
+        targets.formatless = has_external_format(output);
     }
 }
 
@@ -358,7 +374,7 @@ Result<PsoDesc> Describer::finish() {
     if (error_) {
         return *error_;
     }
-    return canonical(std::move(desc_));
+    return key::canonical_described(std::move(desc_));
 }
 
 } // namespace pso::vulkan

@@ -200,7 +200,7 @@ void Describer::read_blend(const VkPipelineColorBlendStateCreateInfo& info) {
         const auto targets = array(info.pAttachments, info.attachmentCount);
         const std::vector<Format>& colors = desc_.targets.colors;
         for (std::size_t i = 0; i < std::min(colors.size(), max_color_targets); ++i) {
-            if (colors[i] == Format::undefined) {
+            if (colors[i] == Format::undefined && !desc_.targets.formatless) {
                 continue;
             }
             if (i >= targets.size()) {

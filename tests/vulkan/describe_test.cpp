@@ -133,6 +133,34 @@ TEST_F(Describe, ADiscardingLibraryTakesItsFormatsFromTheLink) {
     EXPECT_EQ(must(describe()).targets, Targets{});
 }
 
+TEST_F(Describe, ATargetWithAnExternalFormatKeepsItsWriteMask) {
+    color_ = VK_FORMAT_UNDEFINED;
+    resolver_.extension = [](const VkBaseInStructure&, const auto* /*stage*/, PsoDesc& desc) {
+        desc.state.extension.push_back(std::byte{1});
+        return true;
+    };
+    // Android's struct and OpenHarmony's.
+    for (const std::uint32_t type : {1000129005U, 1000452005U}) {
+        struct {
+            std::uint32_t type;
+            const void* next = nullptr;
+            std::uint64_t format = 0;
+        } external{type};
+        rendering_.pNext = &external;
+        poison(info_.pColorBlendState);
+        const PsoDesc unused = must(describe());
+
+        external.format = 0x7fa30c04;
+        info_.pColorBlendState = &blend_;
+        target_.colorWriteMask = 0x1;
+        EXPECT_EQ(must(describe()).state.blend.targets[0].write_mask, Flags<Channel>{Channel::r});
+        target_.colorWriteMask = 0xf;
+        EXPECT_EQ(must(describe()), unused) << "rows that were right keep their digest";
+        info_.pColorBlendState = nullptr;
+        EXPECT_EQ(must(describe()), unused);
+    }
+}
+
 TEST_F(Describe, StateOfAbsentTargetsAndOfMeshInputIsIgnored) {
     color_ = rendering_.depthAttachmentFormat = VK_FORMAT_UNDEFINED;
     stages_[1].stage = VK_SHADER_STAGE_MESH_BIT_EXT;
