@@ -232,7 +232,7 @@ private:
         const Raster& raster = state_.raster;
         const auto& device = context_.properties.conservative;
         const Field field("state.raster.conservative");
-        need(raster.conservative != Conservative::off || raster.overestimation != 0, field, has_.conservative);
+        need(needs_conservative_state(state_), field, has_.conservative);
         refuse(raster.conservative == Conservative::underestimate && device.primitiveUnderestimation == VK_FALSE, field,
                "the device cannot underestimate");
         const Topology topology = desc_.vertex_input.topology;

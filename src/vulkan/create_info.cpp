@@ -215,7 +215,7 @@ void GraphicsInfo::add_raster(const Context& context, const RenderState& state) 
                       .provokingVertexMode = VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT};
         prepend(raster_, provoking_);
     }
-    if (raster.conservative != Conservative::off || raster.overestimation != 0) {
+    if (needs_conservative_state(state)) {
         conservative_ = {.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT,
                          .conservativeRasterizationMode = to<VkConservativeRasterizationModeEXT>(raster.conservative),
                          .extraPrimitiveOverestimationSize = raster.overestimation};

@@ -94,6 +94,12 @@ template <class Native, class Enum>
            (state.dynamic.has(Dynamic::depth_clamp) || (raster.depth_clip == DepthClip::on) == raster.depth_clamp);
 }
 
+/// With a dynamic mode, Vulkan wants to be told even an overestimation of 0.
+[[nodiscard]] inline bool needs_conservative_state(const RenderState& state) {
+    return state.raster.conservative != Conservative::off || state.raster.overestimation != 0 ||
+           (state.dynamic.has(Dynamic::conservative) && !state.dynamic.has(Dynamic::overestimation));
+}
+
 template <class Enum, class Visit>
 void for_each(Flags<Enum> flags, const Visit& visit) {
     for (std::uint64_t bits = flags.bits(); bits != 0; bits &= bits - 1) {

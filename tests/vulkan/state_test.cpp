@@ -230,6 +230,38 @@ TEST(State, ADescribedPipelineThatDiscardsMatchesTheTargetsOfItsDraws) {
     EXPECT_THAT(canvas.paint(must(rig.create(echo.seen())).pipeline), testing::Each(Canvas::background));
 }
 
+TEST(State, ADynamicConservativeModeComesWithTheStructThatHoldsItsOverestimation) {
+    // No driver here has the dynamic mode, so the backend is told that it is enabled, and the driver never sees it.
+    VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic_mode{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT,
+        .extendedDynamicState3ConservativeRasterizationMode = VK_TRUE};
+    const VkPhysicalDeviceDynamicRenderingFeatures rendering{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, &dynamic_mode, VK_TRUE};
+    const char* const extensions[] = {"VK_EXT_extended_dynamic_state3", "VK_EXT_conservative_rasterization"};
+    VkDeviceCreateInfo claimed{.pNext = &rendering, .enabledExtensionCount = 2, .ppEnabledExtensionNames = extensions};
+
+    Rig rig(Driver::radv_null);
+    Spy spy(rig.device().config());
+    spy.config.device_info = &claimed;
+    bool has_struct = false;
+    spy.replace<PFN_vkCreateGraphicsPipelines>(
+        "vkCreateGraphicsPipelines", [&](auto, auto, auto, auto, auto* info, auto...) {
+            has_struct = vulkan::find_in<VkBaseInStructure>(
+                             info->pRasterizationState->pNext,
+                             VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT) != nullptr;
+            return VK_ERROR_UNKNOWN;
+        });
+    PsoDesc desc = plain_graphics();
+    desc.state.dynamic = {Dynamic::conservative};
+    rig.restart(spy.config);
+    EXPECT_TRUE(failed_with(rig.create(desc), Errc::failed, "vkCreateGraphicsPipelines"));
+    EXPECT_TRUE(has_struct);
+
+    claimed.enabledExtensionCount = 1;
+    rig.restart(spy.config);
+    EXPECT_TRUE(failed_with(rig.create(desc), Errc::unsupported, "VK_EXT_conservative_rasterization"));
+}
+
 TEST(State, ATargetWithNoFormatAtAllIsRefusedByName) {
     Rig rig;
     PsoDesc desc = plain_graphics();
