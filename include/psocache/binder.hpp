@@ -22,8 +22,12 @@ class Binder {
 public:
     explicit Binder(Cache& cache) : cache_(&cache) {}
 
-    /// Starts on a command buffer in which nothing is bound. Call it again after binding a pipeline some other way.
+    /// Starts on a command buffer in which nothing is bound.
     void begin(CommandBuffer commands);
+    /// Says that the command buffer has lost its pipeline and state. Call it after binding a pipeline some other way,
+    /// after `vkCmdExecuteCommands` or `ExecuteBundle`, and at the start of each multiview subpass. From `begin` until
+    /// the first call, any multiview draw may be the first of its subpass, so each one records everything.
+    void invalidate();
 
     void set(Handle handle);
     void set(const PsoKey& key);
@@ -65,6 +69,8 @@ private:
     [[nodiscard]] Handle resolve();
     [[nodiscard]] VertexInput& edit_input();
     [[nodiscard]] RenderState& edit_state();
+    void leave_to_engine(const RenderState& state);
+    void forget_bound();
     void emit(Handle handle, Pipeline pipeline);
 
     Cache* cache_;
@@ -83,6 +89,7 @@ private:
     Handle bound_by_;
     Handle emitted_; ///< The last graphics PSO, whose values the states in `valid_` have.
     DynamicSet valid_;
+    bool told_of_losses_ = false; ///< The engine has called `invalidate` on this command buffer.
     BinderStats stats_;
 };
 

@@ -18,13 +18,38 @@ std::uint64_t count_of(DynamicSet states) {
     return static_cast<std::uint64_t>(std::popcount(states.bits()));
 }
 
+/// Whether the engine sets some state for `next` that it does not set for `last`.
+bool leaves_more(const RenderState& next, const RenderState& last) {
+    return !(next.dynamic - last.dynamic).empty() || (next.viewports.fixed.empty() && !last.viewports.fixed.empty()) ||
+           (next.viewports.fixed_scissors.empty() && !last.viewports.fixed_scissors.empty());
+}
+
 } // namespace
 
 void Binder::begin(CommandBuffer commands) {
     commands_ = commands;
+    invalidate();
+    told_of_losses_ = false;
+}
+
+void Binder::invalidate() {
+    forget_bound();
+    bound_by_ = {};
+    told_of_losses_ = true;
+}
+
+void Binder::forget_bound() {
     bound_ = Pipeline::none;
-    bound_by_ = emitted_ = {};
+    emitted_ = {};
     valid_ = {};
+}
+
+/// From now on the engine may set its own states for a draw with `state`, whether or not that draw happens. They would
+/// replace those that the last graphics PSO fixed.
+void Binder::leave_to_engine(const RenderState& state) {
+    if (emitted_ && leaves_more(state, cache_->runtime_->interner().state(runtime::slot_of(emitted_).key.state))) {
+        forget_bound();
+    }
 }
 
 void Binder::set(Handle handle) {
@@ -62,6 +87,7 @@ void Binder::set(RenderStateKey state) {
     if (change(key_.state, state) || state_edited_) {
         state_edited_ = false;
         handle_ = {};
+        leave_to_engine(cache_->runtime_->interner().state(state));
     }
 }
 
@@ -70,7 +96,10 @@ void Binder::set(const VertexInput& input) {
 }
 
 void Binder::set(const RenderState& state) {
-    handle_ = change(edit_state(), state) ? Handle() : handle_;
+    if (change(edit_state(), state)) {
+        handle_ = {};
+        leave_to_engine(state);
+    }
 }
 
 void Binder::set(Topology topology) {
@@ -129,13 +158,13 @@ Handle Binder::resolve() {
 
 Lookup Binder::bind(OnMiss on_miss) {
     const Handle handle = resolve();
+    if (!handle || handle != emitted_) {
+        // A fallback or a primer may have been bound since the state was set.
+        leave_to_engine(state_edited_ ? state_ : cache_->runtime_->interner().state(key_.state));
+    }
     const Lookup lookup = handle ? cache_->get(handle, on_miss) : Lookup{.status = Status::failed};
     if (lookup) {
         emit(handle, lookup.pipeline);
-    } else if (handle && !cache_->runtime_->interner().state(runtime::slot_of(handle).key.state).dynamic.empty()) {
-        // The engine may have set its own states for this PSO already, over those of the one that is still bound.
-        bound_ = Pipeline::none;
-        valid_ = {};
     }
     return lookup;
 }
@@ -166,6 +195,13 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
     const key::Interner& interner = runtime.interner();
     const runtime::Slot& slot = runtime::slot_of(handle);
     const PipelineKind kind = interner.kind(slot.key.program);
+    if (emitted_ && kind != PipelineKind::compute) {
+        // Other targets mean another pass. Vulkan discards all state in one that has multiview or executes commands.
+        const bool other_pass = slot.key.targets != runtime::slot_of(emitted_).key.targets;
+        if (other_pass || (!told_of_losses_ && interner.targets(slot.key.targets).view_mask != 0)) {
+            forget_bound();
+        }
+    }
     bound_by_ = handle;
     if (change(bound_, pipeline)) {
         runtime.backend().bind(commands_, kind, pipeline);

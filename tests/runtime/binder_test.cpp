@@ -42,6 +42,9 @@ protected:
         model.emplace(driver, commands);
     }
 
+    /// The command buffer loses its pipeline and its state, and nobody tells the Binder.
+    void lose_state() { model.emplace(driver, commands); }
+
     void set(const PsoDesc& desc) { binder->set(must(cache->intern(desc))); }
 
     /// Binds, and checks that a draw would run with `wanted`.
@@ -152,6 +155,53 @@ TEST_F(Binding, AMissWhoseStatesTheEngineSetsHasTheLastPipelineBoundAgain) {
     ASSERT_FALSE(binder->bind(OnMiss::skip));
     draw_with(sample_desc(1));
     EXPECT_EQ(binder->stats().binds, 2U);
+}
+
+TEST_F(Binding, FixedViewportsAndScissorsAreBoundAgainAfterADrawThatDidNotHappen) {
+    const std::function<void()> abandoned_draws[] = {
+        [&] { EXPECT_FALSE(binder->bind(OnMiss::skip)); },
+        [&] {
+            binder->set(Topology::patch_list);
+            EXPECT_FALSE(binder->bind(OnMiss::block));
+        },
+        [] {}, // The engine culled the draw, and never called `bind`.
+    };
+    for (const Viewports& viewports :
+         {Viewports{.fixed = {{.width = 1}}}, Viewports{.fixed_scissors = {{.width = 1}}}}) {
+        for (const auto& abandon : abandoned_draws) {
+            begin();
+            PsoDesc fixed = sample_desc(1);
+            fixed.state.viewports = viewports;
+            draw_with(fixed);
+            set(sample_desc(2));
+            abandon();
+            draw_with(fixed);
+            EXPECT_EQ(binder->stats().binds, 2U);
+            draw_with(fixed);
+            EXPECT_EQ(binder->stats().binds, 2U);
+        }
+    }
+}
+
+TEST_F(Binding, AMissThatLeavesTheEngineNothingNewToSetCostsNoBind) {
+    begin();
+    draw_with(sample_desc(1));
+    set(state_variant(7, 2));
+    ASSERT_FALSE(binder->bind(OnMiss::skip));
+    draw_with(sample_desc(1));
+    EXPECT_EQ(binder->stats().binds, 1U);
+}
+
+TEST_F(Binding, AFallbackWithAFixedViewportIsBoundAgainAtEachMiss) {
+    begin();
+    PsoDesc fixed = sample_desc(1);
+    fixed.state.viewports.fixed = {{.width = 1}};
+    draw_with(fixed);
+    set(sample_desc(2));
+    for (const unsigned binds : {2U, 3U}) {
+        EXPECT_EQ(binder->bind(declare(fixed)).status, Status::fallback);
+        EXPECT_EQ(binder->stats().binds, binds);
+    }
 }
 
 TEST_F(Binding, StateThatTheApiAlwaysSetsSharesAPipelineWithoutFolding) {
@@ -302,6 +352,40 @@ TEST_F(Folding, OnlyTheStateThatChangedIsSet) {
     set(state_variant(10, 2));
     ASSERT_TRUE(binder->bind(OnMiss::block));
     EXPECT_THAT(driver.take_commands(commands), SizeIs(1));
+}
+
+TEST_F(Folding, OtherTargetsMeanAnotherPassAndSoEverythingIsSetAgain) {
+    begin();
+    PsoDesc desc = state_variant(7);
+    desc.targets.pass = {1, 1};
+    draw_with(desc);
+    lose_state();
+    desc.targets.subpass = 1;
+    draw_with(desc);
+    lose_state();
+    draw_with(state_variant(7));
+}
+
+TEST_F(Folding, AnyMultiviewDrawMayBeTheFirstOfItsSubpass) {
+    begin();
+    PsoDesc desc = state_variant(7);
+    desc.targets.view_mask = 3;
+    draw_with(desc);
+    lose_state();
+    expect_draws(desc);
+}
+
+TEST_F(Folding, AnEngineThatSaysWhenStateIsLostPaysOnlyThen) {
+    begin();
+    PsoDesc desc = state_variant(7);
+    desc.targets.view_mask = 3;
+    for (const unsigned binds : {1U, 2U}) {
+        lose_state();
+        binder->invalidate();
+        draw_with(desc);
+        expect_draws(desc);
+        EXPECT_EQ(binder->stats().binds, binds);
+    }
 }
 
 TEST_F(Folding, StateThatTheEngineSetsIsLeftToIt) {

@@ -180,6 +180,28 @@ TEST_F(OnLavapipe, RenderPassesDrawAsDynamicRenderingDoes) {
     }
 }
 
+TEST_F(OnLavapipe, AFixedViewportComesBackAfterTheEngineSetOneForAMiss) {
+    open({.workers = no_threads});
+    PsoDesc fixed = plain_graphics();
+    fixed.state.viewports.fixed = {{.width = 16, .height = 16}};
+    const Pixels pixels = canvas_.paint([&](VkCommandBuffer commands) {
+        Binder binder(*cache_);
+        binder.begin(vulkan::commands(commands));
+        binder.set(must(cache_->intern(fixed)));
+        ASSERT_TRUE(binder.bind(OnMiss::block));
+
+        const VkViewport whole{0, 0, Canvas::size, Canvas::size, 0, 1};
+        rig_.device().vk().vkCmdSetViewport(commands, 0, 1, &whole);
+        binder.set(must(cache_->intern(plain_graphics())));
+        ASSERT_FALSE(binder.bind(OnMiss::skip));
+
+        binder.set(must(cache_->intern(fixed)));
+        ASSERT_TRUE(binder.bind(OnMiss::skip));
+        canvas_.draw_scene(commands);
+    });
+    EXPECT_TRUE(pixels == expected(fixed));
+}
+
 TEST_F(OnLavapipe, AComputePipelineRunsWithItsConstant) {
     open({.fold = true, .workers = no_threads});
     Binder binder(*cache_);
