@@ -19,7 +19,8 @@ namespace detail {
 struct ListData;
 }
 
-/// What is known about the use of one PSO. Each member says how two records of it combine.
+/// What is known about the use of one PSO. Each member says how two records of it combine. A launch that is dated more
+/// than a day from now had a wrong clock, and counts as earlier than any other.
 struct Usage {
     static constexpr std::uint32_t never = 0xffffffff;
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "list/launch_time.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -20,15 +21,15 @@ std::uint32_t saturating_sum(std::uint32_t a, std::uint32_t b) {
 }
 
 void combine_usage(Usage& known, const Usage& more) {
-    if (more.last_launch > known.last_launch ||
-        (more.last_launch == known.last_launch && more.interface_hash != InterfaceHash::unknown)) {
+    if (more.last_launch == known.last_launch ? more.interface_hash != InterfaceHash::unknown
+                                              : is_later(more.last_launch, known.last_launch)) {
+        known.last_launch = more.last_launch;
         known.interface_hash = more.interface_hash;
     }
     // A row that applies always must not be narrowed by one that applies sometimes.
     known.mask = known.mask == 0 || more.mask == 0 ? 0 : known.mask | more.mask;
     known.first_use = std::min(known.first_use, more.first_use);
     known.launches = saturating_sum(known.launches, more.launches);
-    known.last_launch = std::max(known.last_launch, more.last_launch);
     known.compile_us = std::max(known.compile_us, more.compile_us);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "key/interface.hpp"
+#include "list/launch_time.hpp"
 #include "list/list_data.hpp"
 #include "list/replay.hpp"
 
@@ -91,7 +92,8 @@ std::vector<std::size_t> uncovered(const List& shipped, const List& recorded) {
     const detail::ListData& known = detail::ListData::of(shipped);
     const detail::ListData& used = detail::ListData::of(recorded);
     const auto is_outdated = [](const Usage& listed, const Usage& seen) {
-        return !key::compatible(listed.interface_hash, seen.interface_hash) && listed.last_launch <= seen.last_launch;
+        return !key::compatible(listed.interface_hash, seen.interface_hash) &&
+               !list::is_later(listed.last_launch, seen.last_launch);
     };
 
     std::vector<std::size_t> rows;

@@ -1,3 +1,4 @@
+#include "list/launch_time.hpp"
 #include "list/replay.hpp"
 #include "support/list_samples.hpp"
 #include "support/random_desc.hpp"
@@ -46,6 +47,20 @@ TEST(List, RecordsOfOnePsoCombineMemberByMember) {
     EXPECT_EQ(combined(late, early), both);
     EXPECT_EQ(combined({.launches = 0xfffffffe}, {.launches = 5}).launches, 0xffffffffU);
     EXPECT_EQ(combined({.interface_hash = InterfaceHash{1}}, {}).interface_hash, InterfaceHash{1});
+}
+
+TEST(List, ALaunchDatedInTheFutureYieldsToAnyRealOne) {
+    const std::int64_t now = seconds_since_1970();
+    const Usage ahead{.launches = 1, .last_launch = now + 31'536'000, .interface_hash = InterfaceHash{1}};
+    const Usage real{.launches = 1, .last_launch = now, .interface_hash = InterfaceHash{2}};
+    const Usage both{.launches = 2, .last_launch = now, .interface_hash = InterfaceHash{2}};
+    EXPECT_EQ(combined(ahead, real), both);
+    EXPECT_EQ(combined(real, ahead), both);
+    EXPECT_EQ(combined(ahead, {}), ahead);
+    EXPECT_EQ(combined({}, ahead), ahead);
+
+    EXPECT_TRUE(list::is_later(now + 50'400, now, now)) << "another time zone";
+    EXPECT_TRUE(list::is_later(now, 60, 120)) << "this machine's clock was reset";
 }
 
 TEST(List, ARowThatAppliesAlwaysIsNeverNarrowed) {

@@ -1,3 +1,4 @@
+#include "base/clock.hpp"
 #include "list/replay.hpp"
 #include "store/shard_file.hpp"
 #include "support/list_samples.hpp"
@@ -84,6 +85,38 @@ TEST_F(ListCommands, MergeStopsAtAnUnusableInputUnlessToldToSalvage) {
     EXPECT_EQ(read_file(good), before);
 
     EXPECT_EQ(json_of({"merge", good, cut, "--salvage", "-o", good})["pipelines"], 3);
+}
+
+TEST_F(ListCommands, PruneDoesNotCountFromALaunchWithAWrongClock) {
+    const std::int64_t today = seconds_since_1970() / 86'400;
+    const auto on = [](std::int64_t day) { return Row{{.launches = 1, .last_launch = day * 86'400}}; };
+    const std::string damaged = saved("damaged.psolist", list_of({{sample_desc(1), on(today)},
+                                                                  {sample_desc(2), on(today + 365)},
+                                                                  {sample_desc(3), on(today - 89)},
+                                                                  {sample_desc(4), on(today - 100)}}));
+    const ToolRun run = run_tool({"prune", damaged, "--older-than", "90", "-o", output_, "--json"});
+    EXPECT_EQ(run.json()["old"], 1);
+    EXPECT_THAT(run.err, HasSubstr("kept 1 PSO of unknown age"));
+    EXPECT_FALSE(must(List::load(output_)).find(sample_desc(4)));
+}
+
+TEST_F(ListCommands, ARecordingFromAClockThatIsAheadNeitherWinsAMergeNorPassesCoverage) {
+    const std::int64_t now = seconds_since_1970();
+    const auto seen = [](std::int64_t time, std::uint64_t hash) {
+        return Row{{.launches = 1, .last_launch = time, .interface_hash = InterfaceHash{hash}}};
+    };
+    const std::string ahead =
+        saved("ahead.psolist",
+              list_of({{sample_desc(1), seen(now + 31'536'000, 1)}, {sample_desc(2), seen(now + 63'072'000, 1)}}));
+    const std::string right = saved("right.psolist", list_of({{sample_desc(1), seen(now, 2)}}));
+    EXPECT_EQ(json_of({"coverage", ahead, "--against", right}, 1)["missing"], 1);
+    for (const auto& [first, second] : {std::pair(ahead, right), std::pair(right, ahead)}) {
+        json_of({"merge", first, second, "-o", output_});
+        const List merged = must(List::load(output_));
+        EXPECT_EQ(merged.row(0).usage.interface_hash, InterfaceHash{2});
+        EXPECT_EQ(merged.row(0).usage.last_launch, now);
+        EXPECT_EQ(json_of({"coverage", output_, "--against", right})["missing"], 0);
+    }
 }
 
 TEST_F(ListCommands, PruneDropsWhatItIsToldTo) {

@@ -1,4 +1,5 @@
 // The commands that make a list from lists: merge, prune and remap.
+#include "list/launch_time.hpp"
 #include "tool/list/commands.hpp"
 #include "tool/list/rows.hpp"
 #include "tool/list/settings.hpp"
@@ -61,11 +62,17 @@ Synopsis describe_prune(PruneArguments& arguments) {
 }
 
 /// Counted from the list and not from today, so that the same list always gives the same result.
-std::int64_t days_before_latest_launch(const List& list, std::uint64_t days) {
+std::int64_t days_before_latest_launch(const List& list, std::uint64_t days, const Log& log) {
     constexpr std::int64_t day = 86'400;
     std::int64_t latest = 0;
+    std::size_t ahead = 0;
     for (std::size_t row = 0; row < list.size(); ++row) {
-        latest = std::max(latest, list.row(row).usage.last_launch);
+        const std::int64_t launch = list.row(row).usage.last_launch;
+        ahead += list::is_ahead(launch) ? 1 : 0;
+        latest = list::is_ahead(launch) ? latest : std::max(latest, launch);
+    }
+    if (ahead != 0) {
+        log.warn("kept {} of unknown age: a wrong clock dated the last launch in the future", counted(ahead, "PSO"));
     }
     return days > static_cast<std::uint64_t>(latest / day) ? 0 : latest - static_cast<std::int64_t>(days) * day;
 }
@@ -78,7 +85,7 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
     PruneOptions options{.min_launches = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
                              arguments.min_launches.value_or(0), arguments.unused ? 1 : 0, UINT32_MAX))};
     if (arguments.older_than) {
-        options.used_since = days_before_latest_launch(list, *arguments.older_than);
+        options.used_since = days_before_latest_launch(list, *arguments.older_than, context.log);
     }
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
