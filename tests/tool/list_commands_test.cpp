@@ -212,6 +212,15 @@ TEST_F(ListCommands, CoverageFailsNamesTheFieldAndPassesAfterAMerge) {
     EXPECT_EQ(json_of({"coverage", shipped, "--against", recorded})["missing"], 0);
 }
 
+TEST_F(ListCommands, CoverageFailsOnAPlayThroughThatRecordedNothing) {
+    const std::string shipped = saved("shipped.psolist", launch({1}));
+    const std::string empty = saved("empty.psolist", {});
+    EXPECT_EQ(json_of({"coverage", shipped, "--against", empty, "--max-missing", "9"}, 1)["coverage"], 0);
+    const ToolRun run = run_tool({"coverage", shipped, "--against", shipped, "--against", empty});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.out, HasSubstr("Failed: " + empty + " recorded no PSO"));
+}
+
 TEST_F(ListCommands, CoverageCountsARowThatWouldNotBeReplayed) {
     const auto recording = [&](const char* name, std::int64_t launch) {
         return saved(name,

@@ -124,9 +124,14 @@ Synopsis describe_coverage(CoverageArguments& arguments) {
 
 Outcome run_coverage(const CoverageArguments& arguments, const Context& context) {
     const List shipped = load_list(arguments.list, context.log);
-    const List recorded = load_merged(arguments.recordings, context.log);
-    if (recorded.size() == 0) {
-        context.log.warn("the play-through recorded no PSO, so this proves nothing");
+    List recorded;
+    std::vector<std::string> empty;
+    for (const std::string& path : arguments.recordings) {
+        const List one = load_list(path, context.log);
+        unwrap(recorded.merge(one), path);
+        if (one.size() == 0) {
+            empty.push_back(path);
+        }
     }
 
     std::string text;
@@ -149,19 +154,23 @@ Outcome run_coverage(const CoverageArguments& arguments, const Context& context)
     const std::size_t count = missing.size();
     const std::uint64_t allowed = arguments.max_missing.value_or(0);
     const std::size_t covered = recorded.size() - count;
-    const double share = count == 0 ? 1 : static_cast<double>(covered) / static_cast<double>(recorded.size());
-    text +=
-        fmt::format("{}: the list covers {} of the {} used; {} missing, {} allowed\n",
-                    count <= allowed ? "Passed" : "Failed", covered, counted(recorded.size(), "PSO"), count, allowed);
+    const double share = covered == 0 ? 0 : static_cast<double>(covered) / static_cast<double>(recorded.size());
+    const bool passed = count <= allowed && empty.empty();
+    for (const std::string& path : empty) {
+        text += fmt::format("Failed: {} recorded no PSO, so it proves nothing\n", printable(path));
+    }
+    text += fmt::format("{}: the list covers {} of the {} used; {} missing, {} allowed\n", passed ? "Passed" : "Failed",
+                        covered, counted(recorded.size(), "PSO"), count, allowed);
     return {.json = {{"missing", count},
                      {"max_missing", allowed},
                      {"used", recorded.size()},
                      {"covered", covered},
                      {"coverage", share},
                      {"pipelines", shipped.size()},
+                     {"empty", empty},
                      {"missing_pipelines", std::move(missing)}},
             .text = std::move(text),
-            .ok = count <= allowed};
+            .ok = passed};
 }
 
 } // namespace
