@@ -36,6 +36,10 @@ struct PruneOptions {
     std::int64_t used_since = 0;
     /// Drops rows with a shader that this answers `not_found` for.
     Source* source = nullptr;
+    /// Also drops rows whose layout `source` answers `not_found` for.
+    bool layouts = false;
+    /// Also drops rows whose pass it answers `not_found` for. Leave it off for an API that has no render passes.
+    bool passes = false;
 };
 
 struct Pruned {

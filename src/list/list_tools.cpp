@@ -12,34 +12,44 @@
 namespace pso::list {
 namespace {
 
-/// Asks the Source about each program once.
-class GoneShaders {
+/// Asks the Source about each distinct program, layout and set of targets once.
+class GoneAssets {
 public:
-    GoneShaders(const detail::ListData& data, Source& source)
-        : data_(data), source_(source), answers_(data.table(Table::program).size()) {}
+    GoneAssets(const detail::ListData& data, const PruneOptions& options) : data_(data), options_(options) {
+        for (std::size_t part = 0; part < answers_.size(); ++part) {
+            answers_[part].resize(data.tables[part].size());
+        }
+    }
 
     bool in_row(std::size_t row) {
-        const std::uint32_t program = data_.keys[row][0];
-        if (!answers_[program]) {
-            const std::vector<ShaderStage>& stages = desc_.program.stages;
-            // A program that this version cannot read may well have its shaders.
-            answers_[program] =
-                key::decode(key::PartKind::program, data_.table(Table::program)[program], desc_) &&
-                std::any_of(stages.begin(), stages.end(), [&](const ShaderStage& stage) { return is_gone(stage); });
-        }
-        return *answers_[program];
+        return in_part(row, key::PartKind::program) || (options_.layouts && in_part(row, key::PartKind::layout)) ||
+               (options_.passes && in_part(row, key::PartKind::targets));
     }
 
 private:
-    bool is_gone(const ShaderStage& stage) {
-        const Result<Asset> asset = source_.shader(stage);
-        return !asset && asset.error().code == Errc::not_found;
+    bool in_part(std::size_t row, key::PartKind kind) {
+        const auto part = static_cast<std::size_t>(kind);
+        std::optional<bool>& answer = answers_[part][data_.keys[row][part]];
+        if (!answer) {
+            // A part that this version cannot read may well have its assets.
+            PsoDesc desc;
+            answer = key::decode(kind, data_.encoded(row)[part], desc) && names_one(desc);
+        }
+        return *answer;
+    }
+
+    [[nodiscard]] bool names_one(const PsoDesc& desc) const {
+        Source& source = *options_.source;
+        const auto gone = [](const Result<Asset>& asset) { return !asset && asset.error().code == Errc::not_found; };
+        return std::any_of(desc.program.stages.begin(), desc.program.stages.end(),
+                           [&](const ShaderStage& stage) { return gone(source.shader(stage)); }) ||
+               (desc.layout && gone(source.layout(desc.layout))) ||
+               (desc.targets.pass && gone(source.pass(desc.targets.pass)));
     }
 
     const detail::ListData& data_;
-    Source& source_;
-    std::vector<std::optional<bool>> answers_;
-    PsoDesc desc_;
+    const PruneOptions& options_;
+    std::array<std::vector<std::optional<bool>>, key::part_count> answers_;
 };
 
 /// Whether `desc` had an old id. The renames that it needed leave `unmatched`.
@@ -111,9 +121,9 @@ std::vector<std::size_t> uncovered(const List& shipped, const List& recorded) {
 
 Pruned prune(const List& list, const PruneOptions& options) {
     const detail::ListData& data = detail::ListData::of(list);
-    std::optional<list::GoneShaders> gone;
+    std::optional<list::GoneAssets> gone;
     if (options.source != nullptr) {
-        gone.emplace(data, *options.source);
+        gone.emplace(data, options);
     }
 
     Pruned pruned;

@@ -119,6 +119,31 @@ TEST_F(ListCommands, ARecordingFromAClockThatIsAheadNeitherWinsAMergeNorPassesCo
     }
 }
 
+TEST_F(ListCommands, PruneDropsRowsWhoseLayoutOrPassThePackLacks) {
+    PsoDesc old_layout = sample_desc(1);
+    old_layout.layout = LayoutId::of("gone");
+    PsoDesc old_pass = sample_desc(1);
+    old_pass.targets.pass = PassId::of("gone");
+    const std::string all = saved("all.psolist", list_of({{old_layout, {}}, {old_pass, {}}, {sample_desc(1), {}}}));
+    const auto prune_with = [&](const char* api, LayoutId layout) {
+        Pack pack(api);
+        for (const ShaderStage& stage : sample_desc(1).program.stages) {
+            pack.add(stage.shader, {.bytes = as_bytes("code")});
+        }
+        if (layout) {
+            pack.add(layout, {.bytes = as_bytes("layout")});
+        }
+        return run_tool({"prune", all, "--pack", written("pack", as_text(pack.serialize())), "-o", output_, "--json"});
+    };
+    EXPECT_EQ(prune_with("vulkan", sample_layout).json()["gone"], 2);
+    EXPECT_EQ(must(must(List::load(output_)).desc(0)), sample_desc(1));
+    EXPECT_EQ(prune_with("vulkan", LayoutId::of("renamed")).json()["gone"], 3);
+    EXPECT_EQ(prune_with("d3d12", sample_layout).json()["gone"], 1) << "D3D12 needs no pass";
+    const ToolRun only_shaders = prune_with("vulkan", {});
+    EXPECT_EQ(only_shaders.json()["gone"], 0);
+    EXPECT_THAT(only_shaders.err, HasSubstr("has no layouts"));
+}
+
 TEST_F(ListCommands, PruneDropsWhatItIsToldTo) {
     List list = launch({1, 2}, 10);
     must(list.merge(launch({2, 3}, 40)));

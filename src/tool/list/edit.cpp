@@ -1,5 +1,6 @@
 // The commands that make a list from lists: merge, prune and remap.
 #include "list/launch_time.hpp"
+#include "list/pack_contents.hpp"
 #include "tool/list/commands.hpp"
 #include "tool/list/rows.hpp"
 #include "tool/list/settings.hpp"
@@ -50,7 +51,7 @@ struct PruneArguments {
 
 Synopsis describe_prune(PruneArguments& arguments) {
     return {"prune",
-            "Drop PSOs that are unused, rare or old, or whose shaders are gone",
+            "Drop PSOs that are unused, rare or old, or whose shaders, layout or pass are gone",
             "psocache prune all.psolist --min-launches 3 --pack game.psopack -o shipped.psolist",
             {{"LIST", &arguments.list, "FILE", "The list to prune", true},
              output_option(arguments.output),
@@ -58,7 +59,7 @@ Synopsis describe_prune(PruneArguments& arguments) {
              {"--min-launches", &arguments.min_launches, "N", "Drop what fewer launches drew with"},
              {"--older-than", &arguments.older_than, "DAYS",
               "Drop what was last used more than this long before the list's latest launch"},
-             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader that this pack lacks"}}};
+             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader, layout or pass that this pack lacks"}}};
 }
 
 /// Counted from the list and not from today, so that the same list always gives the same result.
@@ -77,6 +78,11 @@ std::int64_t days_before_latest_launch(const List& list, std::uint64_t days, con
     return days > static_cast<std::uint64_t>(latest / day) ? 0 : latest - static_cast<std::int64_t>(days) * day;
 }
 
+bool has_layouts(const Pack& pack) {
+    return std::ranges::any_of(list::contents(pack),
+                               [](const list::PackItem& item) { return item.kind == list::AssetKind::layout; });
+}
+
 Outcome run_prune(const PruneArguments& arguments, const Context& context) {
     if (!arguments.unused && !arguments.min_launches && !arguments.older_than && arguments.pack.empty()) {
         fail(Errc::invalid, "say what to drop: --unused, --min-launches, --older-than or --pack");
@@ -91,6 +97,11 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
     if (!arguments.pack.empty()) {
         refuse_to_overwrite(arguments.pack, arguments.output);
         options.source = &pack.emplace(unwrap(Pack::load(arguments.pack), arguments.pack));
+        options.layouts = has_layouts(*pack);
+        options.passes = options.layouts && pack->api() != "d3d12";
+        if (!options.layouts) {
+            context.log.warn("{} has no layouts, so only shaders were looked for", arguments.pack);
+        }
     }
 
     const Pruned pruned = prune(list, options);
@@ -103,7 +114,7 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
                          {"rare", pruned.rare},
                          {"old", pruned.old},
                          {"gone", pruned.gone}});
-    outcome.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose shaders are gone\n", pruned.unused,
+    outcome.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose assets are gone\n", pruned.unused,
                                 pruned.rare, pruned.old, pruned.gone);
     return outcome;
 }
