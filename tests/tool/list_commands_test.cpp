@@ -87,6 +87,53 @@ TEST_F(ListCommands, MergeStopsAtAnUnusableInputUnlessToldToSalvage) {
     EXPECT_EQ(json_of({"merge", good, cut, "--salvage", "-o", good})["pipelines"], 3);
 }
 
+TEST_F(ListCommands, MergeCountsARecordingOnceUnderAnyNameAndInAnyRun) {
+    const std::string rare = saved("rare.psolist", launch({1, 2}, 1));
+    const std::string copy = saved("copy.psolist", launch({1, 2}, 1));
+    const std::string other = saved("other.psolist", launch({1}, 2));
+    const ToolRun run = run_tool({"merge", rare, other, rare, copy, "-o", output_, "--json"});
+    EXPECT_EQ(run.json()["launches"], 2);
+    EXPECT_EQ(run.json()["repeated"], (nlohmann::json{rare, copy}));
+    EXPECT_THAT(run.err, HasSubstr(copy));
+
+    const Bytes once = read_file(output_);
+    json_of({"merge", output_, copy, other, "-o", output_});
+    EXPECT_EQ(read_file(output_), once);
+    json_of({"merge", copy, output_, "-o", output_});
+    EXPECT_EQ(read_file(output_), once);
+    EXPECT_EQ(must(List::load(output_)).row(0).usage.launches, 2U);
+
+    EXPECT_EQ(json_of({"prune", output_, "--min-launches", "2", "-o", output_})["rare"], 1);
+    json_of({"merge", output_, rare, "-o", output_});
+    EXPECT_EQ(read_file(output_), once) << "what was pruned comes back with its own count";
+}
+
+TEST_F(ListCommands, MergeKnowsARecordingThatWasPruned) {
+    List recording = launch({1, 2}, 1);
+    must(recording.merge(launch({1}, 2)));
+    const std::string recorded = saved("recorded.psolist", recording);
+    json_of({"prune", recorded, "--min-launches", "2", "-o", output_});
+    EXPECT_EQ(json_of({"merge", output_, recorded, "-o", output_})["launches"], 2);
+    EXPECT_EQ(read_file(output_), read_file(recorded));
+}
+
+TEST_F(ListCommands, MergeDoesNotCountAgainWhatAGrowingRecordingDrewLongAgo) {
+    List recording = launch({1, 2}, 1);
+    saved("out.psolist", recording);
+    for (std::int64_t day = 2; day < 5; ++day) {
+        must(recording.merge(launch({1}, day)));
+        json_of({"merge", output_, saved("recorded.psolist", recording), "-o", output_});
+    }
+    EXPECT_EQ(must(List::load(output_)).row(1).usage.launches, 1U);
+}
+
+TEST_F(ListCommands, MergeWarnsOfListsThatShareOnlySomeRecordings) {
+    const std::string shared = saved("shared.psolist", launch({1}, 1));
+    json_of({"merge", shared, saved("a.psolist", launch({2}, 2)), "-o", dir_ / "left"});
+    json_of({"merge", shared, saved("b.psolist", launch({3}, 3)), "-o", dir_ / "right"});
+    EXPECT_THAT(run_tool({"merge", dir_ / "left", dir_ / "right", "-o", output_}).err, HasSubstr("may count twice"));
+}
+
 TEST_F(ListCommands, PruneDoesNotCountFromALaunchWithAWrongClock) {
     const std::int64_t today = seconds_since_1970() / 86'400;
     const auto on = [](std::int64_t day) { return Row{{.launches = 1, .last_launch = day * 86'400}}; };

@@ -2,6 +2,7 @@
 #include "list/launch_time.hpp"
 #include "list/pack_contents.hpp"
 #include "tool/list/commands.hpp"
+#include "tool/list/merging.hpp"
 #include "tool/list/rows.hpp"
 #include "tool/list/settings.hpp"
 
@@ -29,13 +30,15 @@ Synopsis describe_merge(MergeArguments& arguments) {
 }
 
 Outcome run_merge(const MergeArguments& arguments, const Context& context) {
-    const List merged = load_merged(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
+    const auto [merged, repeated] =
+        merge_recordings(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
     if (arguments.salvage && merged.size() == 0) {
         fail(Errc::damaged, "no PSO could be salvaged, so {} was not written", arguments.output);
     }
     Outcome outcome = save_list(merged, arguments.output);
     outcome.json["lists"] = arguments.lists.size();
     outcome.json["launches"] = merged.launches();
+    outcome.json["repeated"] = repeated;
     outcome.text += fmt::format("Lists: {}, launches: {}\n", arguments.lists.size(), merged.launches());
     return outcome;
 }
@@ -104,7 +107,8 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
         }
     }
 
-    const Pruned pruned = prune(list, options);
+    Pruned pruned = prune(list, options);
+    inherit_recordings(list, pruned.list);
     if (pruned.list.size() == 0 && list.size() != 0) {
         context.log.warn("nothing is left of {}", arguments.list);
     }
@@ -171,7 +175,8 @@ Outcome run_remap(const RemapArguments& arguments, const Context& context) {
     const Renames renames{read_renames<ShaderId>(*root, "shaders"), read_renames<LayoutId>(*root, "layouts"),
                           read_renames<PassId>(*root, "passes")};
     const List list = load_list(arguments.list, context.log);
-    const Remapped remapped = unwrap(remap(list, renames), arguments.list);
+    Remapped remapped = unwrap(remap(list, renames), arguments.list);
+    inherit_recordings(list, remapped.list);
 
     Json unmatched = Json::array();
     report_unmatched(*root, "shaders", remapped.unmatched.shaders, context.log, unmatched);

@@ -30,14 +30,6 @@ List load_list(std::string_view path, const Log& log, Damage damage) {
     return parse_list(path, unwrap(native_storage().read(path, list::list_format.max_size), path), log, damage);
 }
 
-List load_merged(std::span<const std::string> paths, const Log& log, Damage damage) {
-    List merged;
-    for (const std::string& path : paths) {
-        unwrap(merged.merge(load_list(path, log, damage)), path);
-    }
-    return merged;
-}
-
 Option output_option(std::string& path) {
     return {"-o,--output", &path, "LIST", "The list to write; it may be one that is read", true};
 }

@@ -17,8 +17,6 @@ enum class Damage : std::uint8_t { refuse, salvage };
 /// The Failure for a damaged list says how much of it can be salvaged.
 [[nodiscard]] List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage damage = Damage::refuse);
 [[nodiscard]] List load_list(std::string_view path, const Log& log, Damage damage = Damage::refuse);
-/// Only one of the files is in memory at a time.
-[[nodiscard]] List load_merged(std::span<const std::string> paths, const Log& log, Damage damage = Damage::refuse);
 
 [[nodiscard]] Option output_option(std::string& path);
 /// A list may replace the list that it came from, but not an input of another kind.
