@@ -34,8 +34,12 @@ namespace pso::tool {
     return from_path(to_path(from).parent_path() / to_path(path));
 }
 
-/// Refuses, before any work is done, an output that has no folder to go to or that would replace one of `others`.
+/// Refuses, before any work is done, an output that has no folder to go to, or that would replace a device, a FIFO or
+/// one of `others`.
 inline void check_output(const std::string& output, std::span<const std::string> others) {
+    if (std::error_code missing; std::filesystem::is_other(to_path(output), missing)) {
+        fail(Errc::invalid, "{}: it is not a regular file", output);
+    }
     const std::filesystem::path path = resolved(output);
     if (is_folder(output) || !is_folder(from_path(path.parent_path()))) {
         fail(Errc::invalid, "{}: {}", output, is_folder(output) ? "it is a folder" : "its folder does not exist");

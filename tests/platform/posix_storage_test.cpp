@@ -4,9 +4,12 @@
 #include "support/child_process.hpp"
 #include "support/results.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <filesystem>
 
 namespace pso::test {
 namespace {
@@ -29,6 +32,39 @@ const Role other_account("other_account", [](const Arguments& arguments) {
     std::_Exit(testing::Test::HasFailure() ? 1 : 0);
     return 0;
 });
+
+const Role redirected_writer("redirected_writer", [](const Arguments& arguments) {
+    const int file = open(arguments[0].c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    EXPECT_EQ(dup2(file, STDIN_FILENO), STDIN_FILENO);
+    std::filesystem::create_symlink(arguments[0], arguments[1]);
+    EXPECT_TRUE(failed_with(replace_file(native_storage(), arguments[1], {}), Errc::io, "standard stream"));
+    return 0;
+});
+
+TEST(PosixStorage, ASaveNeverReplacesAFifoOrADeviceNodeOrALinkToOne) {
+    const TempDir dir;
+    std::vector<std::string> paths{dir / "fifo", dir / "link"};
+    ASSERT_EQ(mkfifo(paths[0].c_str(), 0600), 0);
+    std::filesystem::create_symlink(paths[0], paths[1]);
+    // Not every account may make one. Its number is that of no device.
+    if (mknod((dir / "device").c_str(), S_IFCHR | 0600, 0) == 0) {
+        paths.push_back(dir / "device");
+    }
+    for (const std::string& path : paths) {
+        EXPECT_TRUE(failed_with(replace_file(native_storage(), path, as_bytes("new")), Errc::io, "not a regular file"));
+        EXPECT_TRUE(std::filesystem::is_other(path));
+    }
+    EXPECT_EQ(must(native_storage().list(dir.path())).size(), paths.size());
+}
+
+TEST(PosixStorage, ASaveReplacesALinkToAFileUnlessThatIsAStandardStream) {
+    const TempDir dir;
+    const Finished child = run(redirected_writer.command({dir / "file", dir / "link"}));
+    EXPECT_EQ(child.status, 0) << child.out;
+    EXPECT_TRUE(std::filesystem::is_symlink(dir / "link"));
+    must(replace_file(native_storage(), dir / "link", {}));
+    EXPECT_FALSE(std::filesystem::is_symlink(dir / "link"));
+}
 
 TEST(PosixStorage, ALockLeftByAnotherAccountBlocksNobody) {
     const TempDir dir;

@@ -9,6 +9,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sys/stat.h>
+
 namespace pso::test {
 namespace {
 
@@ -292,6 +294,19 @@ TEST_F(ListCommands, CoverageFailsOnAPlayThroughThatRecordedNothing) {
     EXPECT_EQ(run.status, 1);
     EXPECT_THAT(run.out, HasSubstr("Failed: " + empty + " recorded no PSO"));
 }
+
+#ifndef _WIN32
+TEST_F(ListCommands, AnOutputThatIsNotARegularFileIsRefusedAndStays) {
+    const std::string fifo = dir_ / "fifo";
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    const std::string run = PSOCACHE_SOURCE_DIR "/tests/golden/v1.psorun";
+    EXPECT_THAT(refusal_of({"merge", saved("a.psolist", launch({1})), "-o", fifo}), HasSubstr("not a regular file"));
+    EXPECT_THAT(refusal_of({"report", run, "-o", dir_ / "page.html", "--trace", fifo}),
+                HasSubstr("not a regular file"));
+    EXPECT_TRUE(std::filesystem::is_fifo(fifo));
+    EXPECT_EQ(must(native_storage().list(dir_.path())).size(), 2U) << "nothing was written";
+}
+#endif
 
 TEST_F(ListCommands, CoverageCountsARowThatWouldNotBeReplayed) {
     const auto recording = [&](const char* name, std::int64_t launch) {

@@ -85,6 +85,26 @@ Result<struct stat> regular_file_status(const Descriptor& file, std::string_view
     return status;
 }
 
+/// A rename would put a regular file in the place of `/dev/null`, a FIFO or `/dev/stdout`, for everyone who uses it.
+Result<> check_replaceable(const std::string& path) {
+    struct stat target{};
+    if (stat(path.c_str(), &target) != 0 || S_ISDIR(target.st_mode)) {
+        return {}; // The rename has the right answer for these.
+    }
+    if (!S_ISREG(target.st_mode)) {
+        return make_error(Errc::io, "cannot replace {}: it is not a regular file", path);
+    }
+    const auto is_target = [&](int stream) {
+        struct stat opened{};
+        return fstat(stream, &opened) == 0 && opened.st_dev == target.st_dev && opened.st_ino == target.st_ino;
+    };
+    if (struct stat link{}; lstat(path.c_str(), &link) == 0 && S_ISLNK(link.st_mode) &&
+                            (is_target(STDIN_FILENO) || is_target(STDOUT_FILENO) || is_target(STDERR_FILENO))) {
+        return make_error(Errc::io, "cannot replace {}: it is a link to a standard stream", path);
+    }
+    return {};
+}
+
 /// Faulting in a large buffer page by page takes longer than reading a cached file into it.
 std::vector<std::byte> read_buffer(std::size_t size) {
     std::vector<std::byte> bytes;
@@ -168,7 +188,11 @@ public:
     }
 
     Result<> rename(std::string_view from, std::string_view to) override {
-        if (std::rename(std::string(from).c_str(), std::string(to).c_str()) != 0) {
+        const std::string target(to);
+        if (Result<> replaceable = check_replaceable(target); !replaceable) {
+            return replaceable;
+        }
+        if (std::rename(std::string(from).c_str(), target.c_str()) != 0) {
             return storage_error("replace", to);
         }
         // The new name is durable once its directory is. The rename has happened either way, and some file systems
