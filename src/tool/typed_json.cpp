@@ -1,5 +1,7 @@
 #include "tool/typed_json.hpp"
 
+#include "key/value_text.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -19,6 +21,19 @@ std::string fold_name(std::string_view name) {
 std::size_t index_of_name(std::span<const std::string_view> names, std::string_view name) {
     const auto found = std::find_if(names.begin(), names.end(), [&](auto other) { return same_name(name, other); });
     return static_cast<std::size_t>(found - names.begin());
+}
+
+/// The number that a string spells, or else the value as it is.
+nlohmann::json unquoted(const nlohmann::json& value) {
+    if (!value.is_string()) {
+        return value;
+    }
+    const std::string_view text = key::trimmed(value.get_ref<const std::string&>());
+    if (const Result<std::uint64_t> whole = key::parse_integer(text, 0, std::numeric_limits<std::uint64_t>::max())) {
+        return *whole;
+    }
+    const nlohmann::json parsed = nlohmann::json::parse(text, nullptr, false);
+    return parsed.is_number() ? parsed : value;
 }
 
 } // namespace
@@ -102,18 +117,23 @@ bool JsonNode::boolean() const {
     return value_.get<bool>();
 }
 
+bool JsonNode::is_number() const {
+    return unquoted(value_).is_number();
+}
+
 double JsonNode::number() const {
-    expect(value_.is_number(), "a number");
-    return value_.get<double>();
+    expect(is_number(), "a number");
+    return unquoted(value_).get<double>();
 }
 
 std::uint64_t JsonNode::whole(std::uint64_t max) const {
-    const double real = value_.is_number() ? value_.get<double>() : -1;
-    const bool exact = value_.is_number_unsigned() || (real >= 0 && real <= 0x1p53 && real == std::floor(real));
-    if (!exact || value_.get<std::uint64_t>() > max) {
+    const nlohmann::json value = unquoted(value_);
+    const double real = value.is_number() ? value.get<double>() : -1;
+    const bool exact = value.is_number_unsigned() || (real >= 0 && real <= 0x1p53 && real == std::floor(real));
+    if (!exact || value.get<std::uint64_t>() > max) {
         expect(false, fmt::format("a whole number from 0 to {}", max));
     }
-    return value_.get<std::uint64_t>();
+    return value.get<std::uint64_t>();
 }
 
 std::size_t JsonNode::choice(std::span<const std::string_view> choices) const {

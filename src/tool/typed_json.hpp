@@ -56,6 +56,8 @@ public:
 
     [[nodiscard]] const std::string& text() const;
     [[nodiscard]] bool boolean() const;
+    /// Here and in `number` and `whole`, a number may be quoted, and a quoted whole one may be hexadecimal.
+    [[nodiscard]] bool is_number() const;
     [[nodiscard]] double number() const;
     /// 4 and 4.0 are both whole.
     [[nodiscard]] std::uint64_t whole(std::uint64_t max = std::numeric_limits<std::uint64_t>::max()) const;

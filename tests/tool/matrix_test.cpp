@@ -45,6 +45,18 @@ protected:
     const std::string output_ = dir_ / "m.psolist";
 };
 
+TEST_F(MatrixCommand, UsageBitsMayBeQuoted) {
+    const auto with_usage = [](std::string_view bits) {
+        return with_base(fmt::format(R"("axes": {{"only": [{{"usage": "{}"}}]}})", bits));
+    };
+    EXPECT_EQ(list_from(with_usage("6")).row(0).usage.mask, 6U);
+    EXPECT_EQ(list_from(with_usage(" 6.0 ")).row(0).usage.mask, 6U);
+    EXPECT_EQ(list_from(with_usage("0x8000000000000001")).row(0).usage.mask, 0x8000000000000001U);
+    for (const char* const wrong : {"", "six", "-1", "1.5", "1,000", "18446744073709551616"}) {
+        EXPECT_THAT(expand(with_usage(wrong)).err, HasSubstr("usage: expected a whole number")) << wrong;
+    }
+}
+
 TEST_F(MatrixCommand, TheExampleHas2304PsosAndShowsWhatMultipliesThem) {
     const std::string example(as_text(read_file(PSOCACHE_SOURCE_DIR "/docs/examples/matrix.json")));
     const nlohmann::json json = expand(example).json();

@@ -34,7 +34,7 @@ std::span<const JsonNode> many(const JsonNode& in, std::string_view name) {
 
 /// A word, or Vulkan's number for a value that has none here.
 std::uint32_t word_value(const JsonNode& in, Words words) {
-    if (in.value().is_number()) {
+    if (in.is_number()) {
         return static_cast<std::uint32_t>(in.whole(std::numeric_limits<std::int32_t>::max()));
     }
     std::vector<std::string_view> names;
@@ -275,8 +275,8 @@ private:
         in.allow_only({"src", "dst", "src_stages", "dst_stages", "src_access", "dst_access", "flags"});
         const auto end = [&](const JsonNode& subpass) {
             static constexpr vocabulary::Word external[] = {{"external", VK_SUBPASS_EXTERNAL}};
-            return subpass.value().is_number() ? static_cast<std::uint32_t>(subpass.whole(subpasses_.size() - 1))
-                                               : word_value(subpass, external);
+            return subpass.is_number() ? static_cast<std::uint32_t>(subpass.whole(subpasses_.size() - 1))
+                                       : word_value(subpass, external);
         };
         return {end(in.at("src")),
                 end(in.at("dst")),

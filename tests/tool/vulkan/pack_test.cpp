@@ -3,6 +3,8 @@
 #include <psocache/report.hpp>
 #include <psocache/vulkan.hpp>
 
+#include <regex>
+
 namespace pso::test {
 namespace {
 
@@ -65,6 +67,16 @@ protected:
         .targets = {
             .colors = {Format::rgba8_unorm}, .depth = Format::d32_float, .samples = 4, .pass = PassId::of("forward")}};
 };
+
+TEST_F(PackCommand, EveryNumberMayBeQuoted) {
+    ASSERT_EQ(make_pack(typed_recipes).status, 0);
+    const Bytes plain = read_file(pack);
+    const std::string quoted =
+        std::regex_replace(std::string(typed_recipes), std::regex(R"((: \[?)(\d+))"), R"($1"$2")");
+    ASSERT_THAT(quoted, HasSubstr(R"("binding": "4")"));
+    EXPECT_TRUE(answered(make_pack(quoted), 0, "{}"));
+    EXPECT_EQ(read_file(pack), plain);
+}
 
 TEST_F(PackCommand, TypedRecipesAreWhatAnEngineWouldMake) {
     ASSERT_TRUE(answered(make_pack(typed_recipes), 0, R"({"api": "vulkan", "shaders": 2, "layouts": 1, "passes": 1,
