@@ -1,6 +1,7 @@
 #include "tool/system.hpp"
 
 #include "base/text.hpp"
+#include "tool/posix/start.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,10 +13,29 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <vector>
 
 namespace pso::tool {
 namespace {
+
+std::size_t argument_count = 0;
+
+/// After `ld.so OPTIONS PROGRAM ARGUMENTS` the process's executable is the loader, and `main` sees neither it nor its
+/// options. This is OPTIONS and PROGRAM, or nothing if the program was started directly.
+std::vector<std::string> loader_arguments() {
+    std::vector<std::string> words;
+    std::ifstream command_line("/proc/self/cmdline");
+    for (std::string word; std::getline(command_line, word, '\0');) {
+        words.push_back(word);
+    }
+    if (argument_count == 0 || words.size() <= argument_count) {
+        return {};
+    }
+    words.resize(words.size() - argument_count + 1);
+    words.erase(words.begin());
+    return words;
+}
 
 /// 0, or an `errno` value.
 int spawn_self(pid_t& child, std::span<const std::string> arguments, int output) {
@@ -25,6 +45,8 @@ int spawn_self(pid_t& child, std::span<const std::string> arguments, int output)
     if (error) {
         return error.value();
     }
+    const std::vector<std::string> for_loader = loader_arguments();
+    words.insert(words.end(), for_loader.begin(), for_loader.end());
     words.insert(words.end(), arguments.begin(), arguments.end());
     std::vector<char*> pointers(words.size() + 1);
     for (std::size_t i = 0; i < words.size(); ++i) {
@@ -50,6 +72,10 @@ ChildExit wait_for_child(pid_t child) {
 }
 
 } // namespace
+
+void note_argument_count(std::size_t count) {
+    argument_count = count;
+}
 
 bool standard_error_is_terminal() {
     return isatty(STDERR_FILENO) == 1;

@@ -6,7 +6,9 @@
 #include <faulty_driver_path.hpp>
 #include <tool_path.hpp>
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,9 +25,9 @@ protected:
     void SetUp() override { ASSERT_EQ(import_records(tagged_pipelines(40)).status, 0); }
 
     /// RADV's null device behind the driver in faulty_driver/.
-    [[nodiscard]] Environment with_faults(Environment faults) const {
+    [[nodiscard]] Environment with_faults(Environment faults, const char* library = PSOCACHE_FAULTY_DRIVER_PATH) const {
         const json manifest{{"file_format_version", "1.0.0"},
-                            {"ICD", {{"api_version", "1.3.0"}, {"library_path", PSOCACHE_FAULTY_DRIVER_PATH}}}};
+                            {"ICD", {{"api_version", "1.3.0"}, {"library_path", library}}}};
         faults["FAULTY_DRIVER_REAL"] = "libvulkan_radeon.so";
         faults["VK_ICD_FILENAMES"] = faults["VK_DRIVER_FILES"] = write("faulty_icd.json", manifest.dump());
         faults.merge(environment_of(Driver::radv_null));
@@ -51,6 +53,19 @@ TEST_F(Bake, AnEngineWithThePacksFeaturesStartsWarmFromIt) {
         Cache::open(must(vulkan::create_backend(device->config())), assets, {.disk = {.shipped = {cache}}});
     engine->precache(must(List::load(list))).wait();
     EXPECT_EQ(engine->stats().cache_hits, 40U);
+}
+
+TEST_F(Bake, StartsItsChildThroughTheLoaderThatStartedIt) {
+    Dl_info loader{};
+    ASSERT_NE(dladdr(std::bit_cast<void*>(getauxval(AT_BASE)), &loader), 0);
+    Command command = psocache_command(bake_arguments(), environment_of(Driver::radv_null));
+    // The driver is found only on the loader's own path, so the child needs the loader's options too.
+    std::filesystem::create_symlink(PSOCACHE_FAULTY_DRIVER_PATH, dir / "libprivate_driver.so");
+    command.environment = with_faults({}, "libprivate_driver.so");
+    command.arguments.insert(command.arguments.begin(), {"--library-path", dir.path(), command.program});
+    command.program = loader.dli_fname;
+    const Finished baked = run(command);
+    EXPECT_TRUE(answered({baked.status, baked.out, baked.err}, 0, R"({"compiled": 40})"));
 }
 
 TEST_F(Bake, EveryKindOfImportedStateBakesWithValidationSilent) {
