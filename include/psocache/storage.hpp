@@ -51,7 +51,7 @@ public:
     [[nodiscard]] virtual Result<std::unique_ptr<LockedFile>> try_lock(std::string_view path, std::size_t size) = 0;
 };
 
-/// The operating system's files. It holds no state.
+/// The operating system's files. It holds no state, and is never destroyed.
 [[nodiscard]] Storage& native_storage();
 
 } // namespace pso

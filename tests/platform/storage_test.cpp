@@ -19,6 +19,25 @@ const Role lock_holder("lock_holder", [](const Arguments& arguments) {
     return 0;
 });
 
+/// Like a global Cache, it is made before the storage is first asked for, and saves when it is destroyed.
+struct SaverAtExit {
+    ~SaverAtExit() {
+        if (storage != nullptr) {
+            (void)replace_file(*storage, path, as_bytes("saved"));
+        }
+    }
+
+    Storage* storage = nullptr;
+    std::string path;
+};
+
+const Role exiting_saver("exiting_saver", [](const Arguments& arguments) {
+    static SaverAtExit saver;
+    saver.storage = &native_storage();
+    saver.path = arguments[0];
+    return 0;
+});
+
 class NativeStorage : public testing::Test {
 protected:
     [[nodiscard]] std::string text_of(const std::string& path) {
@@ -34,6 +53,12 @@ TEST_F(NativeStorage, ReadsUpToTheLimitAndNoFurther) {
     must(storage.write_new(file, as_bytes("hello")));
     EXPECT_EQ(as_text(must(storage.read(file, 5))), "hello");
     EXPECT_TRUE(failed_with(storage.read(file, 4), Errc::too_large, file));
+}
+
+TEST_F(NativeStorage, OutlivesEveryOtherStatic) {
+    const Finished child = run(exiting_saver.command({file}));
+    EXPECT_EQ(child.status, 0) << child.err;
+    EXPECT_EQ(text_of(file), "saved");
 }
 
 TEST_F(NativeStorage, KeepsAnEmptyFile) {

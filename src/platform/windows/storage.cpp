@@ -250,8 +250,13 @@ private:
 } // namespace platform
 
 Storage& native_storage() {
-    static platform::WindowsStorage storage;
-    return storage;
+    // Never destroyed, so that a Cache that is itself a static can still save while the process exits.
+    static union Immortal {
+        Immortal() : storage() {}
+        ~Immortal() {}
+        platform::WindowsStorage storage;
+    } instance;
+    return instance.storage;
 }
 
 } // namespace pso
