@@ -47,6 +47,25 @@ TEST_F(WindowsFiles, AFileThatStaysOpenElsewhereIsBusyAndKeepsItsBytes) {
     EXPECT_EQ(contents(), "new");
 }
 
+TEST_F(WindowsFiles, AReaderThatSharesDeletionKeepsTheOldBytesAndDoesNotStopASave) {
+    const platform::UniqueHandle reader = hold(FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE);
+    const Result<> saved = replace_file(storage, file, as_bytes("new"));
+
+    std::string read(3, ' ');
+    DWORD count = 0;
+    EXPECT_TRUE(ReadFile(reader.get(), read.data(), 3, &count, nullptr));
+    EXPECT_EQ(read, "old");
+    EXPECT_EQ(must(storage.list(dir.path())).size(), 1U);
+
+    if (platform::is_translated() && !saved) {
+        EXPECT_TRUE(failed_with(saved, Errc::busy, file));
+        EXPECT_EQ(contents(), "old");
+        GTEST_SKIP() << "Wine replaces no file that is open";
+    }
+    EXPECT_TRUE(succeeded(saved));
+    EXPECT_EQ(contents(), "new");
+}
+
 TEST_F(WindowsFiles, ASharingViolationOnReadIsBusyRatherThanMissing) {
     const platform::UniqueHandle scanner = hold(0);
     EXPECT_TRUE(failed_with(storage.read(file, 100), Errc::busy, file));

@@ -5,6 +5,8 @@
 #include "platform/windows/win32.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 namespace pso {
 namespace platform {
@@ -42,6 +44,24 @@ bool has_attribute(const std::wstring& path, DWORD any_of) {
     return attributes != INVALID_FILE_ATTRIBUTES && (attributes & any_of) != 0;
 }
 
+/// Replaces a file whose readers share deletion; they keep the old contents. It takes Windows 10 1607 and NTFS.
+bool replace_under_readers(const std::wstring& from, const std::wstring& to) {
+    // FileRenameInfoEx with FILE_RENAME_FLAG_REPLACE_IF_EXISTS and _POSIX_SEMANTICS, which not every SDK names.
+    constexpr int rename_info_ex = 22;
+    constexpr DWORD flags = 0x1 | 0x2;
+    const auto name_size = static_cast<DWORD>(to.size() * sizeof(wchar_t));
+    Bytes info(sizeof(FILE_RENAME_INFO) + name_size);
+    std::memcpy(info.data(), &flags, sizeof(flags));
+    std::memcpy(&info[offsetof(FILE_RENAME_INFO, FileNameLength)], &name_size, sizeof(name_size));
+    std::memcpy(&info[offsetof(FILE_RENAME_INFO, FileName)], to.data(), name_size);
+
+    HANDLE opened = CreateFileW(from.c_str(), DELETE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                                OPEN_EXISTING, FILE_FLAG_WRITE_THROUGH, nullptr);
+    const UniqueHandle file(opened != INVALID_HANDLE_VALUE ? opened : nullptr);
+    return file && SetFileInformationByHandle(file.get(), static_cast<FILE_INFO_BY_HANDLE_CLASS>(rename_info_ex),
+                                              info.data(), static_cast<DWORD>(info.size())) != FALSE;
+}
+
 DWORD replace(const std::wstring& from, const std::wstring& to) {
     // ReplaceFileW can fail with the original gone, and MOVEFILE_COPY_ALLOWED would copy instead of renaming.
     const DWORD code =
@@ -49,7 +69,10 @@ DWORD replace(const std::wstring& from, const std::wstring& to) {
     // A target that someone has open is reported as denied, just like one that can never be replaced.
     const bool held = code == ERROR_ACCESS_DENIED && has_attribute(to, ~DWORD{0}) &&
                       !has_attribute(to, FILE_ATTRIBUTE_READONLY | FILE_ATTRIBUTE_DIRECTORY);
-    return held ? ERROR_SHARING_VIOLATION : code;
+    if (!held) {
+        return code;
+    }
+    return replace_under_readers(from, to) ? ERROR_SUCCESS : ERROR_SHARING_VIOLATION;
 }
 
 DWORD make_directories(const std::wstring& path) {
