@@ -158,6 +158,8 @@ private:
 
     void rendering() {
         need(!targets_.pass, "targets.pass (none)", has_.dynamic_rendering);
+        refuse(targets_.formatless && !targets_.pass && !has_extension(desc_), "targets.formatless",
+               "on Vulkan, a target needs a format, or an external one in a pass or in extension bytes");
         if (targets_.view_mask != 0) {
             const Field field("targets.view_mask");
             need(true, field, has_.multiview);
@@ -230,7 +232,7 @@ private:
         const Raster& raster = state_.raster;
         const auto& device = context_.properties.conservative;
         const Field field("state.raster.conservative");
-        need(raster.conservative != Conservative::off || raster.overestimation != 0, field, has_.conservative);
+        need(needs_conservative_state(state_), field, has_.conservative);
         refuse(raster.conservative == Conservative::underestimate && device.primitiveUnderestimation == VK_FALSE, field,
                "the device cannot underestimate");
         const Topology topology = desc_.vertex_input.topology;

@@ -1,3 +1,4 @@
+#include "key/described.hpp"
 #include "vulkan/describer.hpp"
 #include "vulkan/recipe.hpp"
 
@@ -75,6 +76,20 @@ const VkPipelineRenderingCreateInfo* rendering_of(const VkGraphicsPipelineCreate
     return find_in<VkPipelineRenderingCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
 }
 
+/// An external format belongs to a colour target whose own format is undefined.
+bool has_external_format(const VkGraphicsPipelineCreateInfo& info) {
+    // VkExternalFormatANDROID and VkExternalFormatOHOS, which only those platforms' headers declare.
+    struct ExternalFormat {
+        VkStructureType type;
+        const void* next;
+        std::uint64_t format;
+    };
+    return std::ranges::any_of(std::array{1000129005, 1000452005}, [&](int type) {
+        const auto* external = find_in<ExternalFormat>(info.pNext, static_cast<VkStructureType>(type));
+        return external != nullptr && external->format != 0;
+    });
+}
+
 } // namespace
 
 Result<PsoDesc> describe(const VkGraphicsPipelineCreateInfo& info, const Resolver& resolver) {
@@ -117,7 +132,7 @@ Result<PsoDesc> Describer::describe(const VkGraphicsPipelineCreateInfo& info) &&
         return incomplete;
     }
     desc_.program.kind = mesh ? PipelineKind::mesh : PipelineKind::graphics;
-    read_targets(rasterizes);
+    read_targets(output != nullptr ? *output : info, rasterizes);
     if (!mesh) {
         if (!is_dynamic(vertex_input)) {
             read(input->pVertexInputState, "pVertexInputState", {}, &Describer::read_vertex_input);
@@ -141,7 +156,7 @@ Result<PsoDesc> Describer::describe(const VkGraphicsPipelineCreateInfo& info) &&
              {depth_test, depth_write, depth_compare, depth_bounds_test, stencil_test, stencil_op, depth_bounds},
              &Describer::read_depth_stencil);
     }
-    if (has_attachments({.colors = targets.colors})) {
+    if (has_attachments({.colors = targets.colors}) || (targets.formatless && output->pColorBlendState != nullptr)) {
         read(output->pColorBlendState, "pColorBlendState", {blend_enable, write_mask, logic_op_enable},
              &Describer::read_blend);
     }
@@ -289,7 +304,7 @@ void Describer::read_layout(VkPipelineLayout layout) {
     desc_.layout = *id;
 }
 
-void Describer::read_targets(bool with_output) {
+void Describer::read_targets(const VkGraphicsPipelineCreateInfo& output, bool rasterizes) {
     const VkGraphicsPipelineCreateInfo* raster = sources_[index(Part::pre_raster)];
     Targets& targets = desc_.targets;
     if (raster->renderPass != VK_NULL_HANDLE) {
@@ -298,7 +313,7 @@ void Describer::read_targets(bool with_output) {
         if (!given || !given->pass) {
             return fail(given ? Error{Errc::invalid, "Resolver::subpass gave no pass id"} : given.error());
         }
-        if (with_output && !names_formats(*given)) {
+        if (rasterizes && !names_formats(*given)) {
             // The formats decide which of the create info's pointers may be followed.
             return fail({Errc::invalid,
                          "Resolver::subpass gave no formats; a subpass without attachments has one undefined colour"});
@@ -310,12 +325,17 @@ void Describer::read_targets(bool with_output) {
     if (const VkPipelineRenderingCreateInfo* rendering = rendering_of(raster)) {
         targets.view_mask = rendering->viewMask;
     }
-    if (const auto* rendering = with_output ? rendering_of(sources_[index(Part::output)]) : nullptr) {
+    // Even a pipeline that discards everything must match the attachments of its draws.
+    if (const VkPipelineRenderingCreateInfo* rendering = rendering_of(&output)) {
         for (const VkFormat format : array(rendering->pColorAttachmentFormats, rendering->colorAttachmentCount)) {
             targets.colors.push_back(static_cast<Format>(format));
         }
+        if (!rasterizes && rendering->colorAttachmentCount <= max_color_targets) {
+            targets.colors.resize(rendering->colorAttachmentCount); // It need not give the formats themselves.
+        }
         targets.depth = static_cast<Format>(rendering->depthAttachmentFormat);
         targets.stencil = static_cast<Format>(rendering->stencilAttachmentFormat);
+        targets.formatless = has_external_format(output);
     }
 }
 
@@ -354,7 +374,7 @@ Result<PsoDesc> Describer::finish() {
     if (error_) {
         return *error_;
     }
-    return canonical(std::move(desc_));
+    return key::canonical_described(std::move(desc_));
 }
 
 } // namespace pso::vulkan

@@ -1,3 +1,4 @@
+#include "base/clock.hpp"
 #include "list/replay.hpp"
 #include "store/shard_file.hpp"
 #include "support/list_samples.hpp"
@@ -7,6 +8,8 @@
 #include <psocache/pack.hpp>
 
 #include <gmock/gmock.h>
+
+#include <sys/stat.h>
 
 namespace pso::test {
 namespace {
@@ -84,6 +87,110 @@ TEST_F(ListCommands, MergeStopsAtAnUnusableInputUnlessToldToSalvage) {
     EXPECT_EQ(read_file(good), before);
 
     EXPECT_EQ(json_of({"merge", good, cut, "--salvage", "-o", good})["pipelines"], 3);
+}
+
+TEST_F(ListCommands, MergeCountsARecordingOnceUnderAnyNameAndInAnyRun) {
+    const std::string rare = saved("rare.psolist", launch({1, 2}, 1));
+    const std::string copy = saved("copy.psolist", launch({1, 2}, 1));
+    const std::string other = saved("other.psolist", launch({1}, 2));
+    const ToolRun run = run_tool({"merge", rare, other, rare, copy, "-o", output_, "--json"});
+    EXPECT_EQ(run.json()["launches"], 2);
+    EXPECT_EQ(run.json()["repeated"], (nlohmann::json{rare, copy}));
+    EXPECT_THAT(run.err, HasSubstr(copy));
+
+    const Bytes once = read_file(output_);
+    json_of({"merge", output_, copy, other, "-o", output_});
+    EXPECT_EQ(read_file(output_), once);
+    json_of({"merge", copy, output_, "-o", output_});
+    EXPECT_EQ(read_file(output_), once);
+    EXPECT_EQ(must(List::load(output_)).row(0).usage.launches, 2U);
+
+    EXPECT_EQ(json_of({"prune", output_, "--min-launches", "2", "-o", output_})["rare"], 1);
+    json_of({"merge", output_, rare, "-o", output_});
+    EXPECT_EQ(read_file(output_), once) << "what was pruned comes back with its own count";
+}
+
+TEST_F(ListCommands, MergeKnowsARecordingThatWasPruned) {
+    List recording = launch({1, 2}, 1);
+    must(recording.merge(launch({1}, 2)));
+    const std::string recorded = saved("recorded.psolist", recording);
+    json_of({"prune", recorded, "--min-launches", "2", "-o", output_});
+    EXPECT_EQ(json_of({"merge", output_, recorded, "-o", output_})["launches"], 2);
+    EXPECT_EQ(read_file(output_), read_file(recorded));
+}
+
+TEST_F(ListCommands, MergeDoesNotCountAgainWhatAGrowingRecordingDrewLongAgo) {
+    List recording = launch({1, 2}, 1);
+    saved("out.psolist", recording);
+    for (std::int64_t day = 2; day < 5; ++day) {
+        must(recording.merge(launch({1}, day)));
+        json_of({"merge", output_, saved("recorded.psolist", recording), "-o", output_});
+    }
+    EXPECT_EQ(must(List::load(output_)).row(1).usage.launches, 1U);
+}
+
+TEST_F(ListCommands, MergeWarnsOfListsThatShareOnlySomeRecordings) {
+    const std::string shared = saved("shared.psolist", launch({1}, 1));
+    json_of({"merge", shared, saved("a.psolist", launch({2}, 2)), "-o", dir_ / "left"});
+    json_of({"merge", shared, saved("b.psolist", launch({3}, 3)), "-o", dir_ / "right"});
+    EXPECT_THAT(run_tool({"merge", dir_ / "left", dir_ / "right", "-o", output_}).err, HasSubstr("may count twice"));
+}
+
+TEST_F(ListCommands, PruneDoesNotCountFromALaunchWithAWrongClock) {
+    const std::int64_t today = seconds_since_1970() / 86'400;
+    const auto on = [](std::int64_t day) { return Row{{.launches = 1, .last_launch = day * 86'400}}; };
+    const std::string damaged = saved("damaged.psolist", list_of({{sample_desc(1), on(today)},
+                                                                  {sample_desc(2), on(today + 365)},
+                                                                  {sample_desc(3), on(today - 89)},
+                                                                  {sample_desc(4), on(today - 100)}}));
+    const ToolRun run = run_tool({"prune", damaged, "--older-than", "90", "-o", output_, "--json"});
+    EXPECT_EQ(run.json()["old"], 1);
+    EXPECT_THAT(run.err, HasSubstr("kept 1 PSO of unknown age"));
+    EXPECT_FALSE(must(List::load(output_)).find(sample_desc(4)));
+}
+
+TEST_F(ListCommands, ARecordingFromAClockThatIsAheadNeitherWinsAMergeNorPassesCoverage) {
+    const std::int64_t now = seconds_since_1970();
+    const auto seen = [](std::int64_t time, std::uint64_t hash) {
+        return Row{{.launches = 1, .last_launch = time, .interface_hash = InterfaceHash{hash}}};
+    };
+    const std::string ahead =
+        saved("ahead.psolist",
+              list_of({{sample_desc(1), seen(now + 31'536'000, 1)}, {sample_desc(2), seen(now + 63'072'000, 1)}}));
+    const std::string right = saved("right.psolist", list_of({{sample_desc(1), seen(now, 2)}}));
+    EXPECT_EQ(json_of({"coverage", ahead, "--against", right}, 1)["missing"], 1);
+    for (const auto& [first, second] : {std::pair(ahead, right), std::pair(right, ahead)}) {
+        json_of({"merge", first, second, "-o", output_});
+        const List merged = must(List::load(output_));
+        EXPECT_EQ(merged.row(0).usage.interface_hash, InterfaceHash{2});
+        EXPECT_EQ(merged.row(0).usage.last_launch, now);
+        EXPECT_EQ(json_of({"coverage", output_, "--against", right})["missing"], 0);
+    }
+}
+
+TEST_F(ListCommands, PruneDropsRowsWhoseLayoutOrPassThePackLacks) {
+    PsoDesc old_layout = sample_desc(1);
+    old_layout.layout = LayoutId::of("gone");
+    PsoDesc old_pass = sample_desc(1);
+    old_pass.targets.pass = PassId::of("gone");
+    const std::string all = saved("all.psolist", list_of({{old_layout, {}}, {old_pass, {}}, {sample_desc(1), {}}}));
+    const auto prune_with = [&](const char* api, LayoutId layout) {
+        Pack pack(api);
+        for (const ShaderStage& stage : sample_desc(1).program.stages) {
+            pack.add(stage.shader, {.bytes = as_bytes("code")});
+        }
+        if (layout) {
+            pack.add(layout, {.bytes = as_bytes("layout")});
+        }
+        return run_tool({"prune", all, "--pack", written("pack", as_text(pack.serialize())), "-o", output_, "--json"});
+    };
+    EXPECT_EQ(prune_with("vulkan", sample_layout).json()["gone"], 2);
+    EXPECT_EQ(must(must(List::load(output_)).desc(0)), sample_desc(1));
+    EXPECT_EQ(prune_with("vulkan", LayoutId::of("renamed")).json()["gone"], 3);
+    EXPECT_EQ(prune_with("d3d12", sample_layout).json()["gone"], 1) << "D3D12 needs no pass";
+    const ToolRun only_shaders = prune_with("vulkan", {});
+    EXPECT_EQ(only_shaders.json()["gone"], 0);
+    EXPECT_THAT(only_shaders.err, HasSubstr("has no layouts"));
 }
 
 TEST_F(ListCommands, PruneDropsWhatItIsToldTo) {
@@ -178,6 +285,28 @@ TEST_F(ListCommands, CoverageFailsNamesTheFieldAndPassesAfterAMerge) {
     json_of({"merge", shipped, recorded, "-o", shipped});
     EXPECT_EQ(json_of({"coverage", shipped, "--against", recorded})["missing"], 0);
 }
+
+TEST_F(ListCommands, CoverageFailsOnAPlayThroughThatRecordedNothing) {
+    const std::string shipped = saved("shipped.psolist", launch({1}));
+    const std::string empty = saved("empty.psolist", {});
+    EXPECT_EQ(json_of({"coverage", shipped, "--against", empty, "--max-missing", "9"}, 1)["coverage"], 0);
+    const ToolRun run = run_tool({"coverage", shipped, "--against", shipped, "--against", empty});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.out, HasSubstr("Failed: " + empty + " recorded no PSO"));
+}
+
+#ifndef _WIN32
+TEST_F(ListCommands, AnOutputThatIsNotARegularFileIsRefusedAndStays) {
+    const std::string fifo = dir_ / "fifo";
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    const std::string run = PSOCACHE_SOURCE_DIR "/tests/golden/v1.psorun";
+    EXPECT_THAT(refusal_of({"merge", saved("a.psolist", launch({1})), "-o", fifo}), HasSubstr("not a regular file"));
+    EXPECT_THAT(refusal_of({"report", run, "-o", dir_ / "page.html", "--trace", fifo}),
+                HasSubstr("not a regular file"));
+    EXPECT_TRUE(std::filesystem::is_fifo(fifo));
+    EXPECT_EQ(must(native_storage().list(dir_.path())).size(), 2U) << "nothing was written";
+}
+#endif
 
 TEST_F(ListCommands, CoverageCountsARowThatWouldNotBeReplayed) {
     const auto recording = [&](const char* name, std::int64_t launch) {

@@ -1,5 +1,8 @@
 // The commands that make a list from lists: merge, prune and remap.
+#include "list/launch_time.hpp"
+#include "list/pack_contents.hpp"
 #include "tool/list/commands.hpp"
+#include "tool/list/merging.hpp"
 #include "tool/list/rows.hpp"
 #include "tool/list/settings.hpp"
 
@@ -27,13 +30,15 @@ Synopsis describe_merge(MergeArguments& arguments) {
 }
 
 Outcome run_merge(const MergeArguments& arguments, const Context& context) {
-    const List merged = load_merged(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
+    const auto [merged, repeated] =
+        merge_recordings(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
     if (arguments.salvage && merged.size() == 0) {
         fail(Errc::damaged, "no PSO could be salvaged, so {} was not written", arguments.output);
     }
     Outcome outcome = save_list(merged, arguments.output);
     outcome.json["lists"] = arguments.lists.size();
     outcome.json["launches"] = merged.launches();
+    outcome.json["repeated"] = repeated;
     outcome.text += fmt::format("Lists: {}, launches: {}\n", arguments.lists.size(), merged.launches());
     return outcome;
 }
@@ -49,7 +54,7 @@ struct PruneArguments {
 
 Synopsis describe_prune(PruneArguments& arguments) {
     return {"prune",
-            "Drop PSOs that are unused, rare or old, or whose shaders are gone",
+            "Drop PSOs that are unused, rare or old, or whose shaders, layout or pass are gone",
             "psocache prune all.psolist --min-launches 3 --pack game.psopack -o shipped.psolist",
             {{"LIST", &arguments.list, "FILE", "The list to prune", true},
              output_option(arguments.output),
@@ -57,17 +62,28 @@ Synopsis describe_prune(PruneArguments& arguments) {
              {"--min-launches", &arguments.min_launches, "N", "Drop what fewer launches drew with"},
              {"--older-than", &arguments.older_than, "DAYS",
               "Drop what was last used more than this long before the list's latest launch"},
-             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader that this pack lacks"}}};
+             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader, layout or pass that this pack lacks"}}};
 }
 
 /// Counted from the list and not from today, so that the same list always gives the same result.
-std::int64_t days_before_latest_launch(const List& list, std::uint64_t days) {
+std::int64_t days_before_latest_launch(const List& list, std::uint64_t days, const Log& log) {
     constexpr std::int64_t day = 86'400;
     std::int64_t latest = 0;
+    std::size_t ahead = 0;
     for (std::size_t row = 0; row < list.size(); ++row) {
-        latest = std::max(latest, list.row(row).usage.last_launch);
+        const std::int64_t launch = list.row(row).usage.last_launch;
+        ahead += list::is_ahead(launch) ? 1 : 0;
+        latest = list::is_ahead(launch) ? latest : std::max(latest, launch);
+    }
+    if (ahead != 0) {
+        log.warn("kept {} of unknown age: a wrong clock dated the last launch in the future", counted(ahead, "PSO"));
     }
     return days > static_cast<std::uint64_t>(latest / day) ? 0 : latest - static_cast<std::int64_t>(days) * day;
+}
+
+bool has_layouts(const Pack& pack) {
+    return std::ranges::any_of(list::contents(pack),
+                               [](const list::PackItem& item) { return item.kind == list::AssetKind::layout; });
 }
 
 Outcome run_prune(const PruneArguments& arguments, const Context& context) {
@@ -78,15 +94,21 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
     PruneOptions options{.min_launches = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
                              arguments.min_launches.value_or(0), arguments.unused ? 1 : 0, UINT32_MAX))};
     if (arguments.older_than) {
-        options.used_since = days_before_latest_launch(list, *arguments.older_than);
+        options.used_since = days_before_latest_launch(list, *arguments.older_than, context.log);
     }
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
         refuse_to_overwrite(arguments.pack, arguments.output);
         options.source = &pack.emplace(unwrap(Pack::load(arguments.pack), arguments.pack));
+        options.layouts = has_layouts(*pack);
+        options.passes = options.layouts && pack->api() != "d3d12";
+        if (!options.layouts) {
+            context.log.warn("{} has no layouts, so only shaders were looked for", arguments.pack);
+        }
     }
 
-    const Pruned pruned = prune(list, options);
+    Pruned pruned = prune(list, options);
+    inherit_recordings(list, pruned.list);
     if (pruned.list.size() == 0 && list.size() != 0) {
         context.log.warn("nothing is left of {}", arguments.list);
     }
@@ -96,7 +118,7 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
                          {"rare", pruned.rare},
                          {"old", pruned.old},
                          {"gone", pruned.gone}});
-    outcome.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose shaders are gone\n", pruned.unused,
+    outcome.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose assets are gone\n", pruned.unused,
                                 pruned.rare, pruned.old, pruned.gone);
     return outcome;
 }
@@ -153,7 +175,8 @@ Outcome run_remap(const RemapArguments& arguments, const Context& context) {
     const Renames renames{read_renames<ShaderId>(*root, "shaders"), read_renames<LayoutId>(*root, "layouts"),
                           read_renames<PassId>(*root, "passes")};
     const List list = load_list(arguments.list, context.log);
-    const Remapped remapped = unwrap(remap(list, renames), arguments.list);
+    Remapped remapped = unwrap(remap(list, renames), arguments.list);
+    inherit_recordings(list, remapped.list);
 
     Json unmatched = Json::array();
     report_unmatched(*root, "shaders", remapped.unmatched.shaders, context.log, unmatched);
