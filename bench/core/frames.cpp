@@ -40,9 +40,9 @@ public:
     }
 
     void report(const std::string& name, Figures& figures) const {
-        figures[name + " p99.9 ms"] = percentile(times_, 0.999);
+        figures[name] = percentile(times_, 0.999);
         figures["sleeps"] += sleeps_;
-        figures["longest sleep ms"] = std::max(figures["longest sleep ms"], longest_sleep_ms_);
+        figures["sleep_ms"] = std::max(figures["sleep_ms"], longest_sleep_ms_);
     }
 
 private:
@@ -139,13 +139,13 @@ Figures load_and_save(const std::string& directory, std::uint32_t count) {
     const auto cache = open_null_cache({.directory = directory, .workers = {.cap = 1}});
     finish(cache->precache_recorded({.groups = {"all"}}), count);
     Figures figures{{"ms", loading.ms()}};
-    figures["load us"] = figures["ms"] * 1e3 / count;
+    figures["load_us"] = figures["ms"] * 1e3 / count;
 
     require(static_cast<bool>(cache->get(must(cache->declare(demo::exhibit(count).desc)), pso::OnMiss::block)),
             "no draw");
     const Stopwatch saving;
     must(cache->flush());
-    figures["save ms"] = saving.ms();
+    figures["save_ms"] = saving.ms();
     return figures;
 }
 
@@ -174,11 +174,11 @@ void add_frames(Suite& suite) {
         suite.add({.title = "  with no other work", .ours = "frames/idle", .goal = Goal::under, .counter = counter});
     };
     for (const char* call : frame_calls) {
-        add_target(fmt::format("Processor time of {} among {} PSOs", call, known), fmt::format("{} p99.9 ms", call),
-                   0.1);
+        add_target(fmt::format("Processor time of {} among {} PSOs, p99.9 in ms", call, known), call, 0.1);
     }
     add_target("Most pipelines destroyed in one end_frame", "destroys", 64);
     add_target("Calls that slept", "sleeps", {});
+    add_target("The longest of those", "sleep_ms", {});
 
     for (const std::uint32_t count : {known / 10, known}) {
         const std::string directory = suite.scratch(fmt::format("recording-{}", count));
@@ -189,8 +189,8 @@ void add_frames(Suite& suite) {
             return in_child([=] { return load_and_save(directory, count); });
         });
     }
-    for (const auto& [title, counter] : {std::pair{"Loading each PSO of a recording ten times the size", "load us"},
-                                         std::pair{"Saving a first draw beside it", "save ms"}}) {
+    for (const auto& [title, counter] : {std::pair{"Loading each PSO of a recording ten times the size", "load_us"},
+                                         std::pair{"Saving a first draw beside it", "save_ms"}}) {
         suite.add({.title = title,
                    .ours = "scale/large",
                    .baseline = "scale/small",

@@ -59,12 +59,15 @@ Waited Errand::wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need ne
     }
     flight.watched_ = true;
     graph_->edges_.push_back(&edge);
+    const std::uint32_t slow = graph_->has_low_priority(flight.owner().thread_) ? 1 : 0;
+    graph_->slow_waits_.fetch_add(slow, std::memory_order_relaxed);
     graph_->spread_urgency();
     guard.unlock();
     for (waited = answer(); !waited; waited = answer()) {
         deadline == Deadline::max() ? graph_->changed_.wait(lock) : (void)graph_->changed_.wait_until(lock, deadline);
     }
     std::erase(graph_->edges_, &edge);
+    graph_->slow_waits_.fetch_sub(slow, std::memory_order_relaxed);
     lock.unlock();
     guard.lock();
     return *waited;
@@ -88,6 +91,20 @@ void WaitGraph::stop() {
     const std::lock_guard lock(mutex_);
     stopped_.store(true, std::memory_order_relaxed);
     changed_.notify_all();
+}
+
+void WaitGraph::free_workers() {
+    if (slow_waits_.load(std::memory_order_relaxed) == 0) {
+        return;
+    }
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
+        for (const Edge* edge : edges_) {
+            if (has_low_priority(edge->flight->owner().thread_) && !has_low_priority(edge->waiter->thread_)) {
+                edge->waiter->urgent_.store(true, std::memory_order_relaxed);
+                changed_.notify_all();
+            }
+        }
+    }
 }
 
 bool WaitGraph::leads_to(std::thread::id thread, const Flight& flight) const {

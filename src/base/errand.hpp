@@ -102,6 +102,10 @@ class WaitGraph {
 public:
     /// Ends every wait, now and later, except those with `Need::end`.
     void stop();
+    /// A draw is being skipped, and the workers that could serve it may be waiting for a low-priority thread. This
+    /// makes such workers urgent. It does nothing if it would have to wait for the mutex, because the draw will come
+    /// again.
+    void free_workers();
     [[nodiscard]] bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
 
 private:
@@ -123,6 +127,8 @@ private:
     std::vector<Edge*> edges_;
     /// A callback's errands count as low-priority too when they run on one of these.
     std::vector<std::thread::id> low_priority_threads_;
+    /// How many waits began as ones for a low-priority thread. It only saves taking the mutex, and orders nothing.
+    std::atomic<std::uint32_t> slow_waits_{0};
     /// It is set under the mutex. A reader that then takes a lock which `stop`'s caller takes later cannot miss it.
     std::atomic<bool> stopped_{false};
 };

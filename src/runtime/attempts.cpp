@@ -167,8 +167,9 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
 bool Attempts::is_wanted(const Attempt& attempt, InterfaceHash current) {
     const SlotLock lock = keeper_.lock(*attempt.slot);
     const Demand demand = demand_for(*attempt.slot, current);
+    const bool cancelled = demand_for(*attempt.slot).batches.empty();
     return attempt.for_draw || attempt.slot->state().resident() || demand.draw || demand.request ||
-           !demand.batches.empty();
+           !demand.batches.empty() || cancelled;
 }
 
 } // namespace pso::runtime

@@ -5,6 +5,7 @@
 #include "runtime/slot.hpp"
 #include "runtime/telemetry.hpp"
 #include "schedule/lanes.hpp"
+#include "store/store.hpp"
 
 #include <psocache/batch.hpp>
 
@@ -85,9 +86,10 @@ public:
     const std::uint32_t serial;
     const bool reloads; ///< Its priority cannot be changed.
 
-    // Only the thread that makes the batch changes these, apart from what is inside a member.
+    // Only the thread that makes the batch changes these, apart from what is inside a member or the tour.
     std::vector<Member> members;
     std::deque<ReadAhead> read_aheads;
+    store::Tour tour;            ///< It counts the members that only warm the disk cache.
     std::uint32_t forgotten = 0; ///< How many rows were left out because they have been gone for some launches.
 
 private:

@@ -36,7 +36,7 @@ Batch Batches::submit(const std::shared_ptr<BatchState>& batch, std::vector<Memb
         const ProgramKey program = member.slot->key.program;
         if (member.want == Want::warm) {
             // It expects nothing: in the order of its visits, a module that programs share would stay for long.
-            context_.store.begin_visit(context_.interner.digest(program));
+            batch->tour.add(context_.interner.digest(program));
         } else if (member.want != Want::pipeline || !member.slot->state().resident()) {
             member.expected = true;
             context_.assets.expect(program);
@@ -82,6 +82,8 @@ bool Batches::attach(Member& member) {
             slot.claim.store({.batch = member.batch->serial & 0x7fffffffU}, std::memory_order_relaxed);
         }
         context_.residency.touch(slot);
+    } else if (member.want == Want::parts) {
+        slot.extra().parts_batch = member.batch->serial;
     }
     if (const std::optional<Outcome> outcome = known_outcome(slot.state(), member.want)) {
         settle_one(lock, member, *outcome, true);
@@ -114,9 +116,8 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
     if (member.expected) {
         lock.afterwards([this, program] { context_.assets.stop_expecting(program); });
     }
-    if (member.want == Want::warm) {
-        lock.afterwards(
-            [this, program, by_job] { context_.store.end_visit(context_.interner.digest(program), by_job); });
+    if (member.want == Want::warm && member.batch->tour.finish(context_.interner.digest(program)) && by_job) {
+        lock.afterwards([this, program] { context_.store.unload(context_.interner.digest(program)); });
     }
     const bool finished = outcome != Outcome::ready || !awaits_priming(member.slot->state(), member.want);
     const bool took_work = member.stage != Member::Stage::unattached;
@@ -226,7 +227,8 @@ void Batches::mark_cold(BatchState& batch) {
             context_.residency.cool(slot);
         }
         // Parts without a pipeline are not on the roll, so eviction would never reach them.
-        if (member.want == Want::parts && !slot.state().resident() && context_.residency.has_budget()) {
+        if (member.want == Want::parts && slot.extra().parts_batch == batch.serial && !slot.state().resident() &&
+            context_.residency.has_budget()) {
             context_.keeper.apply(lock, Event::released);
         }
     }

@@ -65,6 +65,7 @@ Lookup Draws::get(Slot& slot, OnMiss on_miss) {
         }
         if (on_miss == OnMiss::skip && lookup.status == Status::pending) {
             context_.pool.submit(slot, schedule::Lane::urgent);
+            context_.graph.free_workers();
         }
     }
     if (!lookup) {

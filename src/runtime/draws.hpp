@@ -9,6 +9,7 @@ class Draws {
 public:
     struct Context {
         Attempts& attempts;
+        WaitGraph& graph;
         SlotKeeper& keeper;
         schedule::Pool& pool;
         const Builder& builder;

@@ -1,6 +1,8 @@
 #include "runtime/residency.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 namespace pso::runtime {
 namespace {
@@ -65,7 +67,8 @@ void Residency::leave(Slot& slot) {
         const std::lock_guard lock(mutex_);
         std::optional<Roll::iterator>& place = slot.native->place;
         std::vector<Slot*>& holders = place.value()->second.holders;
-        std::erase(holders, &slot);
+        *std::find(holders.rbegin(), holders.rend(), &slot) = holders.back();
+        holders.pop_back();
         if (holders.empty()) {
             roll_.erase(*place);
             place.reset();
@@ -95,14 +98,17 @@ void Residency::refile(Roll::iterator place, std::uint64_t rank) {
 }
 
 Residency::Step Residency::step(Evict evict) {
-    std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || roll_.size() <= budget_) {
+    const std::unique_lock turn(evicting_, std::try_to_lock);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!turn || !lock.try_lock() || roll_.size() <= budget_) {
         return Step::finished;
     }
     const auto front = roll_.begin();
+    const Native* const native = front->second.native;
+    const std::span<Slot* const> holders = front->second.holders;
     // A shared pipeline goes only when all of its slots let go, so it ranks as the highest of them.
     std::uint64_t rank = 0;
-    for (const Slot* holder : front->second.holders) {
+    for (const Slot* holder : std::exchange(victim_, nullptr) == native ? holders.last(1) : holders) {
         rank = std::max(rank, rank_of(*holder));
     }
     if (rank > front->first) {
@@ -113,20 +119,24 @@ Residency::Step Residency::step(Evict evict) {
         return Step::finished;
     }
 
-    const std::vector<Slot*> holders = front->second.holders;
-    // It waits at the back in case one of its slots is busy, and so that no other thread picks it meanwhile.
-    refile(front, warm_rank + stamps_.now());
+    Slot& holder = *holders.back();
+    const bool last = holders.size() == 1;
     lock.unlock();
-    if (!std::all_of(holders.begin(), holders.end(), [&](Slot* holder) { return evict(*holder); })) {
-        return Step::refiled;
+    if (evict(holder)) {
+        evicted_.add(last ? 1 : 0);
+        victim_ = last ? nullptr : native;
+        return Step::evicted;
     }
-    evicted_.add();
-    return Step::evicted;
+    if (lock.try_lock() && !roll_.empty() && roll_.begin()->second.native == native) {
+        refile(roll_.begin(), warm_rank + stamps_.now());
+    }
+    return Step::refiled;
 }
 
 void Residency::end_frame(const FrameMarks& marks, Evict evict) {
     bool room = true;
     if (has_budget()) {
+
         spared_from_.store(frame_start_, std::memory_order_relaxed);
         Slice slice(clock_);
         for (Step made{}; room && (made = step(evict)) != Step::finished;) {
@@ -134,7 +144,8 @@ void Residency::end_frame(const FrameMarks& marks, Evict evict) {
         }
         frame_start_ = stamps_.advance();
     }
-    const bool evicting_behind = !room;
+    // A worker may have been evicting just then, and must not be told to stop.
+    const bool evicting_behind = !room || (has_budget() && living() > budget_);
 
     graveyard_.end_frame(marks.submitted + frames_ahead_, marks.completed);
     Slice slice(clock_);

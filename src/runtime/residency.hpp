@@ -53,6 +53,7 @@ public:
 private:
     enum class Step : std::uint8_t { finished, refiled, evicted };
 
+    /// Looks at the front of the roll, and evicts at most one slot.
     [[nodiscard]] Step step(Evict evict);
     /// Needs the mutex.
     void refile(Roll::iterator place, std::uint64_t rank);
@@ -69,8 +70,12 @@ private:
     std::atomic<std::uint32_t> spared_from_{0}; ///< What has been used since this stamp is not evicted.
     std::atomic<bool> behind_{false};           ///< The last frame left work undone.
 
-    std::mutex mutex_;
-    Roll roll_; ///< It stays empty without a budget.
+    /// Whoever evicts holds this, and others do not wait for it. It guards the next member.
+    std::mutex evicting_;
+    const Native* victim_ = nullptr; ///< Some of its slots have let go already. It is only compared.
+
+    std::mutex mutex_; ///< It guards the roll, and is held for one entry at a time.
+    Roll roll_;        ///< It stays empty without a budget.
 };
 
 } // namespace pso::runtime

@@ -41,7 +41,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       settler_({keeper_, batches_, late_content_, builder_, recorder_, failures_, slots_, interner_, graph_, log_},
                options_.prime),
       attempts_(graph_, keeper_, slots_, builder_, settler_, clock_),
-      draws_({attempts_, keeper_, pool_, builder_, recorder_, counters_, clock_}),
+      draws_({attempts_, graph_, keeper_, pool_, builder_, recorder_, counters_, clock_}),
       primers_({keeper_, batches_, slots_, interner_, graph_, timings_, trace_, clock_}),
       precacher_({options_, interner_, slots_, keeper_, batches_, builder_, late_content_, pool_, store_,
                   recording_file_, failures_, counters_}),
@@ -49,6 +49,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
                   counters_, timings_, trace_}) {}
 
 void Runtime::close() {
+    saver_->try_again();
     shutdown(Nanoseconds::max());
     lifeline_->cut();
     pool_.dismiss();

@@ -152,7 +152,7 @@ void Settler::report(SlotLock& lock, const Ending& ending, const Obstacle& obsta
         }
     }
     if (recorded) {
-        context_.builder.note_gone(slot);
+        lock.afterwards([this, &slot] { context_.builder.note_gone(slot); });
     }
     slot.extra().reported = true;
     if (context_.failures.note({.digest = digest, .name = name, .error = obstacle.error}) && !everyday) {

@@ -42,8 +42,9 @@ struct alignas(64) Slot : schedule::LooseJob, detail::HotSlot {
     struct Extras {
         NativePtr staged;
         KitPtr parts;
-        std::uint8_t rests = 0; ///< How often it has rested since an attempt last succeeded.
-        bool reported = false;  ///< The report lists a failure for it.
+        std::uint32_t parts_batch = 0; ///< The last batch that asked for its parts.
+        std::uint8_t rests = 0;        ///< How often it has rested since an attempt last succeeded.
+        bool reported = false;         ///< The report lists a failure for it.
     };
     static constexpr std::uint32_t never = ~std::uint32_t{0};
 

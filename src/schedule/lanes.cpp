@@ -35,10 +35,10 @@ Lanes::Lanes() {
 }
 
 void Lanes::add(LooseJob& job) {
-    const Lane lane = first_of(job.requests());
-    if (lane != Lane::none && (job.entries_ & bit_of(lane)) == 0) {
-        job.entries_ |= bit_of(lane);
-        append(loose_[index_of(lane)], std::array<Job*, 1>{&job});
+    // The best lane may be closed while a worse one is open.
+    for (LaneSet left = job.requests() - LaneSet::from_bits(job.entries_); !left.empty(); left.remove(first_of(left))) {
+        job.entries_ |= bit_of(first_of(left));
+        append(loose_[index_of(first_of(left))], std::array<Job*, 1>{&job});
     }
 }
 

@@ -46,7 +46,7 @@ public:
 
     Lanes();
 
-    /// Puts the job at the back of the best lane in which it has been asked for.
+    /// Puts the job at the back of each lane in which it has been asked for.
     void add(LooseJob& job);
     void append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs);
     /// Makes a job that was taken from `queue` its next one again.

@@ -20,6 +20,8 @@ constexpr Nanoseconds real_compile = std::chrono::milliseconds(2);
 constexpr Nanoseconds executor_slice = std::chrono::milliseconds(2);
 /// An executor that leaves a posted job for this long is taken to be waiting for the thread that waits for it.
 constexpr Nanoseconds executor_patience = std::chrono::milliseconds(100);
+/// However little time it has, `run_one` gets past this many jobs that turn out to have nothing to do.
+constexpr std::uint32_t idle_jobs_to_skip = 256;
 
 std::uint32_t platform_cap(Platform platform) {
     switch (platform) {
@@ -200,7 +202,10 @@ bool Pool::run_one(Nanoseconds patience) {
     };
     Lock lock(mutex_);
     bool worked = false;
-    while (!worked) {
+    for (std::uint32_t idle_jobs = 0; !worked; ++idle_jobs) {
+        if (idle_jobs >= idle_jobs_to_skip && std::chrono::steady_clock::now() >= deadline) {
+            break;
+        }
         ++wanting_room_;
         const bool may_go_on = changed_.wait_until(lock, deadline, [&] { return queued().empty() || has_room(); });
         --wanting_room_;

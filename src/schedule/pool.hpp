@@ -92,7 +92,7 @@ public:
     /// timeout or there is nobody else; otherwise it hands them to a worker, so that it can leave in time.
     bool wait(const std::shared_ptr<Queue>& queue, FunctionRef<bool()> done, Nanoseconds timeout);
     /// Runs one job that has something to do, whatever the pace and limit but within the cap. False if there is no such
-    /// job, or if there was no room for one within `patience`.
+    /// job, or if it found no room or no such job within `patience`.
     bool run_one(Nanoseconds patience);
     [[nodiscard]] bool has_work();
 

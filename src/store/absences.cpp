@@ -69,7 +69,9 @@ bool Absences::note_gone(Digest pso) {
     const std::lock_guard lock(mutex_);
     missed_any_.store(true, std::memory_order_relaxed);
     const bool news = earlier_launches(pso) < launches_to_forget && gone_.insert(pso).second;
-    unsaved_ = unsaved_ || news;
+    if (news) {
+        newly_gone_.push_back(pso);
+    }
     return news;
 }
 
@@ -80,31 +82,33 @@ bool Absences::note_present(Digest pso) {
     }
     const std::lock_guard lock(mutex_);
     const bool news = (was_absent || gone_.contains(pso)) && present_.insert(pso).second;
-    unsaved_ = unsaved_ || news;
+    if (news) {
+        newly_present_.push_back(pso);
+    }
     return news;
 }
 
 Result<> Absences::save() {
     std::unique_lock lock(mutex_);
-    if (!std::exchange(unsaved_, false) && !file_.needs_repair()) {
+    const std::vector<Digest> gone = std::exchange(newly_gone_, {});
+    const std::vector<Digest> present = std::exchange(newly_present_, {});
+    lock.unlock();
+    if (gone.empty() && present.empty() && !write_failed_ && !file_.needs_repair()) {
         return {};
     }
-    const std::vector<Digest> gone(gone_.begin(), gone_.end());
-    const std::vector<Digest> present(present_.begin(), present_.end());
-    lock.unlock();
+    saved_gone_.insert(saved_gone_.end(), gone.begin(), gone.end());
+    saved_present_.insert(present.begin(), present.end());
 
     std::vector<Absence> absences = earlier_;
-    for (const Digest pso : gone) {
+    for (const Digest pso : saved_gone_) {
         absences.push_back({pso, static_cast<std::uint8_t>(earlier_launches(pso) + 1)});
     }
-    std::erase_if(absences,
-                  [&](const Absence& each) { return std::binary_search(present.begin(), present.end(), each.pso); });
+    std::erase_if(absences, [&](const Absence& each) { return saved_present_.contains(each.pso); });
     consolidate(absences);
     absences.resize(std::min(absences.size(), max_absences));
 
     Result<> written = file_.write(encode_absences(absences));
-    lock.lock();
-    unsaved_ = unsaved_ || !written;
+    write_failed_ = !written;
     return written;
 }
 

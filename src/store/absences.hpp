@@ -53,10 +53,17 @@ private:
     /// It is sorted, and unchanged once constructed, so that it is read without a lock.
     std::vector<Absence> earlier_;
 
+    // Only `save` uses these three.
+    std::vector<Digest> saved_gone_;
+    std::set<Digest> saved_present_;
+    bool write_failed_ = false;
+
     mutable std::mutex mutex_;
     std::set<Digest> gone_;
     std::set<Digest> present_;
-    bool unsaved_ = false;
+    /// What the two sets have gained since the last save. A draw may need the mutex, so `save` copies nothing under it.
+    std::vector<Digest> newly_gone_;
+    std::vector<Digest> newly_present_;
     /// Whether `gone_` has had anything. It saves taking the lock for each creation, and orders nothing.
     std::atomic<bool> missed_any_{false};
 };

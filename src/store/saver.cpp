@@ -70,9 +70,7 @@ struct Saver::State {
             return false;
         }
         lock.unlock();
-        if (!save_now(Occasion::exit)) {
-            changed_since_exit = true;
-        }
+        (void)save_now(Occasion::exit);
         lock.lock();
         exits_done = asked;
         exit_saved.notify_all();
@@ -177,6 +175,12 @@ void Saver::poll() {
 Result<> Saver::flush() {
     const std::lock_guard lock(state_->mutex);
     return state_->save_now(Occasion::routine);
+}
+
+void Saver::try_again() {
+    if (state_->due()) {
+        state_->changed_since_exit.store(true);
+    }
 }
 
 bool Saver::finish(std::chrono::steady_clock::time_point deadline) {

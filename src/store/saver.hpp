@@ -37,6 +37,8 @@ public:
     /// thread, it does the work, and the answer is false if it has not finished by `deadline`. The call that starts
     /// a save allows it at least 200 ms. A failure is logged.
     [[nodiscard]] bool finish(std::chrono::steady_clock::time_point deadline);
+    /// Has the next `finish` save again if the last one failed.
+    void try_again();
 
 private:
     struct State;

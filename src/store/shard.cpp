@@ -221,9 +221,10 @@ bool Shard::condemn_if_ignored() {
     } else {
         loaded_->condemned = loaded_->blob.checksum;
     }
-    RejectedFile file{loaded_->blob_path, Refusal::driver_ignored, "the driver took it, then compiled what it lists"};
+    const RejectedFile file{loaded_->blob_path, Refusal::driver_ignored,
+                            "the driver took it, then compiled what it lists"};
     lock.unlock();
-    folder_.rejections.add(std::move(file));
+    folder_.rejections.add(file);
     return true;
 }
 

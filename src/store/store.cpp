@@ -16,7 +16,7 @@ static_assert(journal_format.version == shard_format.version && profile_format.v
                   absences_format.version == shard_format.version,
               "remove_unless_newer takes one version for all of a folder's files");
 
-static_assert(shard_count == 64, "a Coverage has one bit for each shard");
+static_assert(shard_count == 64, "a Coverage has one bit for each shard, and a Tour one count");
 
 bool in_slice(Digest program, std::uint32_t slice, std::uint32_t slices) {
     return visiting_order(program) % slices == slice;
@@ -177,8 +177,6 @@ struct Store::State {
     std::unique_ptr<BlobFiles> files;
     std::unique_ptr<Absences> absences;
     std::vector<std::unique_ptr<Shard>> shards;
-    /// The visits that have been announced for each shard and have not ended. The counts order nothing.
-    std::array<std::atomic<std::uint32_t>, shard_count> visits{};
 
     /// Held for a whole save; no creation takes it. It guards the budget and the next three members.
     std::mutex save_mutex;
@@ -244,15 +242,8 @@ Creation Store::create(const Item& item, Errand& errand, bool alone, FunctionRef
     return creation;
 }
 
-void Store::begin_visit(Digest program) {
-    state_->visits[visiting_order(program)].fetch_add(1, std::memory_order_relaxed);
-}
-
-void Store::end_visit(Digest program, bool unload) {
+void Store::unload(Digest program) {
     const std::uint32_t index = visiting_order(program);
-    if (state_->visits[index].fetch_sub(1, std::memory_order_relaxed) > 1 || !unload) {
-        return;
-    }
     const std::lock_guard lock(state_->save_mutex);
     const Result<> saved = state_->save(index, index + 1, false, Occasion::routine);
     // What cannot be saved is let go as well: the caller is keeping its memory bounded.

@@ -11,6 +11,8 @@
 #include <psocache/profile.hpp>
 #include <psocache/report.hpp>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -53,6 +55,19 @@ private:
     std::uint64_t shards_ = 0;
 };
 
+/// Counts the creations that one batch has yet to make in each part of the cache. Any thread may call any function.
+class Tour {
+public:
+    void add(Digest program) { left_[visiting_order(program)].fetch_add(1, std::memory_order_relaxed); }
+    /// True if the batch has now finished with the program's part.
+    [[nodiscard]] bool finish(Digest program) {
+        return left_[visiting_order(program)].fetch_sub(1, std::memory_order_relaxed) == 1;
+    }
+
+private:
+    std::array<std::atomic<std::uint32_t>, 64> left_{}; ///< The counts order nothing.
+};
+
 /// Why a save is made.
 enum class Occasion : std::uint8_t {
     routine,
@@ -89,12 +104,10 @@ public:
     [[nodiscard]] Creation create(const Item& item, Errand& errand, bool alone,
                                   FunctionRef<Result<Created>(DriverCache*)> make);
 
-    /// Announces one creation for a batch that keeps nothing in memory.
-    void begin_visit(Digest program);
-    /// Ends one visit. After the last that a file was announced for, `unload` saves that file and frees its driver
-    /// cache as soon as no creation is using it. It is read again when next needed.
-    void end_visit(Digest program, bool unload);
-    /// The first failure to save in `end_visit` since this was last called.
+    /// Saves the program's part of the cache, and frees it as soon as no creation is using it. It is read again when
+    /// next needed.
+    void unload(Digest program);
+    /// The first failure to save in `unload` since this was last called.
     [[nodiscard]] Result<> take_unload_failure();
 
     // PSOs that patches have removed; see Absences. The last two answer true if there is something new for `save`.

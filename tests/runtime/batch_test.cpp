@@ -479,6 +479,18 @@ TEST_F(Recording, ARowForAnotherShaderInterfaceIsNotReplayedUntilItIsDrawnAgain)
     EXPECT_THAT(order(), UnorderedElementsAre(1, 2));
 }
 
+TEST_F(Recording, ARowIsNotOutdatedBecauseItsBatchWasCancelledWhileItsShadersWereFetched) {
+    open();
+    draw(declare(1));
+    const List recorded = cache->recording();
+    open();
+    const Batch batch = cache->precache(recorded);
+    source.on_shader([&](const ShaderStage&) { batch.cancel(); });
+    drain();
+    EXPECT_EQ(cache->stats().outdated, 0U);
+    EXPECT_THAT(cache->report().failures, IsEmpty());
+}
+
 TEST_F(Recording, AnOutdatedRowDoesNotStopTheEnginesOwnRequest) {
     open();
     draw(declare(1));

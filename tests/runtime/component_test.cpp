@@ -77,7 +77,7 @@ TEST_F(ResidencyAlone, RanksASharedPipelineByItsLatestUseAndEvictsAllOfItsSlots)
     give(slot(4), new_pipeline());
     EXPECT_THAT(end_frame(), ElementsAre(3));
     give(slot(5), new_pipeline());
-    EXPECT_THAT(end_frame(), ElementsAre(1, 2));
+    EXPECT_THAT(end_frame(), ElementsAre(2, 1));
     EXPECT_EQ(residency.evicted(), 2U);
 }
 

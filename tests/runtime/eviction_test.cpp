@@ -147,8 +147,9 @@ TEST_F(Eviction, TakesThePartsOfPrecachedProgramsOnlyOnceTheyAreMarkedCold) {
     programs.wait();
     end_frames(10);
     EXPECT_EQ(driver.counts().live_parts, 20U);
+    cache->precache_programs(declare_range(0, 1)).wait();
     programs.mark_cold();
-    EXPECT_EQ(driver.counts().live_parts, 0U);
+    EXPECT_EQ(driver.counts().live_parts, 2U);
 }
 
 using Releasing = CacheTest;

@@ -272,6 +272,14 @@ TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
     EXPECT_EQ(launch(count).cache_hits, count);
 }
 
+TEST_F(Launches, DiscardKeepsItsMemoryBoundedWithAnotherSuchBatchQueued) {
+    open();
+    const Batch first = cache->precache(sample_list(300), {.discard = true});
+    cache->precache(sample_list(600), {.discard = true});
+    first.wait();
+    EXPECT_EQ(driver.counts().peak_caches, 1U);
+}
+
 TEST_F(Launches, DiscardSparesWhatDrawsAndOtherBatchesWant) {
     open();
     const Pipeline drawn = draw(declare(0));

@@ -139,6 +139,47 @@ TEST_F(Stalls, ADrawDoesNotWaitForALowPriorityThreadByWayOfACallbacksBatch) {
     EXPECT_EQ(drawn.get(), Status::waited);
 }
 
+TEST_F(Stalls, ASkippedDrawIsServedWhileTheOnlyPlaceIsTakenByAWaitForALowPriorityRead) {
+    use_directory();
+    use_threads(1);
+    open();
+    draw(declare(1));
+    open();
+    cache->set_phase(Phase::streaming);
+    storage.hold(StorageCall::read, ".psoshard");
+    precache({1});
+    storage.wait_until_held();
+    const std::size_t fetches = source.requests(sample_shader(1));
+    auto waited = on_thread([&] { cache->precache(std::array{declare(1, 1)}).wait(); });
+    EXPECT_TRUE(eventually([&] { return source.requests(sample_shader(1)) > fetches; }));
+    EXPECT_TRUE(eventually([&] { return status(declare(1, 1)) == Status::ready; }));
+    storage.release();
+}
+
+TEST_F(Stalls, WorkDoesNotGoThroughAllTheJobsThatAnotherBatchHasDone) {
+    open();
+    const Batch later = cache->precache(sample_list(2'001), {.priority = Priority::low});
+    cache->precache(sample_list(2'000)).wait();
+    EXPECT_TRUE(cache->work(0ns));
+    EXPECT_FALSE(later.done());
+    drain();
+    EXPECT_TRUE(later.done());
+}
+
+TEST_F(Stalls, PollingShutdownEndsThoughTheSaveFailsAndTheDestructorTriesAgain) {
+    use_directory();
+    use_threads(1);
+    open();
+    draw(declare(1));
+    storage.make_read_only();
+    EXPECT_TRUE(cache->shutdown());
+    storage.heal();
+    EXPECT_TRUE(cache->shutdown(0ns));
+    EXPECT_EQ(storage.count(StorageCall::rename, ".psolist"), 0U);
+    open();
+    EXPECT_EQ(cache->precache_recorded().progress().total, 1U);
+}
+
 TEST_F(Stalls, ATimedWaitCompilesNothingOnItsOwnThreadAndNothingOfOtherBatches) {
     use_threads(2);
     hold_creations();

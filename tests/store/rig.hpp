@@ -110,8 +110,7 @@ struct Launcher {
 
     /// Saves the item's shard, and frees its driver cache.
     [[nodiscard]] Result<> unload(const Item& visited) const {
-        store->begin_visit(visited.program);
-        store->end_visit(visited.program, true);
+        store->unload(visited.program);
         return store->take_unload_failure();
     }
 
