@@ -55,6 +55,12 @@ struct Config {
 /// The enabled features ("depthClamp") and extensions ("VK_EXT_mesh_shader"), sorted, for `Pack::set_features`.
 [[nodiscard]] std::vector<std::string> feature_names(const VkDeviceCreateInfo& device_info);
 
+/// A hash for `Asset::interface_hash`, of the descriptors, push constant block and inputs that each entry point uses
+/// and the outputs that it declares. Other edits leave it alone, and it is the same on every machine and in later
+/// versions. `code` is SPIR-V at any alignment. Fails with `damaged`, with `too_large` (past 64 MiB, for one), or with
+/// `unsupported` for decoration groups. Any thread may call it.
+[[nodiscard]] Result<InterfaceHash> interface_hash(std::span<const std::byte> code);
+
 // Handles. All but command buffers have 64 bits on every target.
 
 [[nodiscard]] inline VkPipeline pipeline(Pipeline value) {

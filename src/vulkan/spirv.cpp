@@ -3,71 +3,18 @@
 #include "base/text.hpp"
 #include "key/names.hpp"
 #include "vulkan/registry.hpp"
+#include "vulkan/spirv_words.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace pso::vulkan {
 namespace {
 
-constexpr std::uint32_t spirv_magic = 0x07230203;
-constexpr std::size_t spirv_header_size = 20;
+using spirv::Instruction;
+using spirv::Instructions;
+using spirv::Op;
+
 constexpr std::uint32_t local_size_mode = 17;
-
-enum class Op : std::uint16_t {
-    extension = 10,
-    instruction_set = 11,
-    memory_model = 14,
-    entry_point = 15,
-    execution_mode = 16,
-    capability = 17,
-    function = 54,
-    function_end = 56,
-    execution_mode_id = 331,
-};
-
-/// Indexed by `Stage`.
-constexpr std::array<std::uint32_t, 8> execution_models{0, 1, 2, 3, 4, 5, 5364, 5365};
-
-/// Zero past the end. The bytes need not be aligned.
-std::uint32_t word_at(ByteView bytes, std::size_t position) {
-    std::uint32_t word = 0;
-    if (position < bytes.size() / 4) {
-        std::memcpy(&word, bytes.data() + position * 4, 4);
-    }
-    return word;
-}
-
-struct Instruction {
-    ByteView bytes;
-
-    [[nodiscard]] Op op() const { return static_cast<Op>(word(0) & 0xffff); }
-    [[nodiscard]] std::uint32_t word(std::size_t position) const { return word_at(bytes, position); }
-    [[nodiscard]] std::string_view text(std::size_t position) const {
-        const std::string_view rest = as_text(bytes.subspan(std::min(position * 4, bytes.size())));
-        return rest.substr(0, rest.find('\0'));
-    }
-};
-
-class Instructions {
-public:
-    explicit Instructions(ByteView code) : rest_(code.subspan(std::min(spirv_header_size, code.size()))) {}
-
-    /// Nothing at the end, or at an instruction whose length is impossible.
-    [[nodiscard]] std::optional<Instruction> next() {
-        const std::size_t size = std::size_t{word_at(rest_, 0) >> 16} * 4;
-        if (size == 0 || size > rest_.size()) {
-            return std::nullopt;
-        }
-        const Instruction instruction{rest_.first(size)};
-        rest_ = rest_.subspan(size);
-        return instruction;
-    }
-    [[nodiscard]] bool finished() const { return rest_.empty(); }
-
-private:
-    ByteView rest_;
-};
 
 Result<> check_version(const Enabled& enabled, std::uint32_t version) {
     const std::uint32_t major = version >> 16;
@@ -100,7 +47,7 @@ Result<> check_extension(const Enabled& enabled, std::string_view name) {
 }
 
 Result<> check_framing(ByteView code) {
-    if (code.size() < spirv_header_size || code.size() % 4 != 0 || word_at(code, 0) != spirv_magic) {
+    if (!spirv::has_header(code)) {
         return make_error(Errc::unsupported, "the bytecode ({} bytes) is not SPIR-V", code.size());
     }
     Instructions instructions(code);
@@ -142,7 +89,7 @@ Result<> check_local_size(const Context& context, Stage stage, const Instruction
 
 Result<> check_module(const Context& context, ByteView code) {
     Result<> result = check_framing(code);
-    result = result ? check_version(context.enabled, word_at(code, 1)) : result;
+    result = result ? check_version(context.enabled, spirv::word_at(code, 1)) : result;
     Instructions instructions(code);
     for (auto next = instructions.next(); result && next && next->op() != Op::entry_point; next = instructions.next()) {
         if (next->op() == Op::capability) {
@@ -160,7 +107,7 @@ Result<> check_entry(const Context& context, ByteView code, const ShaderStage& s
     while (const std::optional<Instruction> next = instructions.next()) {
         const Op op = next->op();
         if (op == Op::entry_point) {
-            if (next->word(1) == execution_models[index(stage.stage)] && next->text(3) == stage.entry) {
+            if (next->word(1) == spirv::model_of(stage.stage) && next->text(3) == stage.entry) {
                 function = next->word(2);
             }
         } else if (op == Op::execution_mode) {
