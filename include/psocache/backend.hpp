@@ -145,6 +145,11 @@ public:
     /// Sets each state in `states` to its value in `input` or `state`; per-target state for the first `color_count`.
     virtual void set_state(CommandBuffer /*commands*/, DynamicSet /*states*/, const VertexInput& /*input*/,
                            const RenderState& /*state*/, std::uint32_t /*color_count*/) {}
+
+    /// Whether the shaders, as they are now, fit the layout, the vertex input and each other. An error (`invalid`)
+    /// names what does not, and the PSO is then outdated instead of precached; when unsure, succeed. It may be asked
+    /// before `prepare`, so go by the inputs' bytes, which are empty if the Source gave only an object of its own.
+    [[nodiscard]] virtual Result<> fits(const CreateInfo& /*info*/) { return {}; }
 };
 
 } // namespace pso

@@ -4,6 +4,7 @@
 #include "vulkan/check.hpp"
 #include "vulkan/create_info.hpp"
 #include "vulkan/driver_cache.hpp"
+#include "vulkan/fit.hpp"
 #include "vulkan/results.hpp"
 #include "vulkan/spirv.hpp"
 
@@ -141,6 +142,12 @@ void VulkanBackend::release(AssetKind kind, NativeObject object) {
 
 void VulkanBackend::destroy(Pipeline pipeline) {
     context_->vk.vkDestroyPipeline(context_->device, vulkan::pipeline(pipeline), context_->allocator());
+}
+
+Result<> VulkanBackend::fits(const CreateInfo& info) {
+    return check_fit(info.desc, info.shaders, info.layout.bytes,
+                     context_->features.default_attributes.on ? MissingAttributes::allowed
+                                                              : MissingAttributes::invalid);
 }
 
 Result<VkPipelineLayout> VulkanBackend::find_layout(const CreateInfo& info) {

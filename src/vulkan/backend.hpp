@@ -25,6 +25,7 @@ public:
     void bind(CommandBuffer commands, PipelineKind kind, Pipeline pipeline) override;
     void set_state(CommandBuffer commands, DynamicSet states, const VertexInput& input, const RenderState& state,
                    std::uint32_t color_count) override;
+    [[nodiscard]] Result<> fits(const CreateInfo& info) override;
 
     /// `create` with further create flags.
     [[nodiscard]] Result<Created> create_with(const CreateInfo& info, VkPipelineCreateFlags flags) {

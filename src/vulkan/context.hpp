@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vulkan/enabled.hpp"
+#include "vulkan/fit.hpp"
 #include "vulkan/states.hpp"
 
 #include <psocache/vulkan.hpp>
@@ -27,6 +28,7 @@ struct Features {
     Feature alpha_to_one{all, "alphaToOne"};
     Feature clip_control{all, "depthClipControl"};
     Feature conservative{all, "VK_EXT_conservative_rasterization"};
+    Feature default_attributes{all, default_attribute_features};
     Feature depth_bias_clamp{all, "depthBiasClamp"};
     Feature depth_bounds{all, "depthBounds"};
     Feature depth_clamp{all, "depthClamp"};

@@ -6,7 +6,7 @@ add_library(psocache_vulkan_drivers STATIC support/drivers.cpp)
 psocache_configure(psocache_vulkan_drivers)
 target_include_directories(psocache_vulkan_drivers PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 
-add_library(psocache_vulkan_samples STATIC support/compile.cpp)
+add_library(psocache_vulkan_samples STATIC support/compile.cpp support/patched_game.cpp)
 psocache_configure(psocache_vulkan_samples)
 target_link_libraries(psocache_vulkan_samples PUBLIC psocache_test_support psocache::vulkan)
 target_precompile_headers(psocache_vulkan_samples REUSE_FROM psocache_test_support)
