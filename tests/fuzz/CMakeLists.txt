@@ -3,7 +3,8 @@
 #   build/fuzz/bin/list_fuzzer --seeds=corpus corpus -max_total_time=600
 #
 # In any other build it is a test that replays its seeds, damaged copies of them and the files in findings/<name>/.
-# An optional <name>_fuzzer.cmake sets `sources` and `libraries`; the fuzzer is left out where a library is not built.
+# An optional <name>_fuzzer.cmake sets `sources`, `libraries` and `shaders` to embed; the fuzzer is left out where a
+# library is not built.
 option(PSOCACHE_LIBFUZZER "Link the fuzzers with Clang's libFuzzer" OFF)
 
 add_library(psocache_fuzz_driver OBJECT)
@@ -22,6 +23,7 @@ add_custom_target(fuzzers)
 function(psocache_add_fuzzer name)
     set(sources)
     set(libraries)
+    set(shaders)
     include(${name}_fuzzer.cmake OPTIONAL)
     foreach(library IN LISTS libraries)
         if(NOT TARGET ${library})
@@ -32,6 +34,9 @@ function(psocache_add_fuzzer name)
     add_executable(${name}_fuzzer ${name}_fuzzer.cpp ${sources})
     psocache_configure(${name}_fuzzer)
     target_link_libraries(${name}_fuzzer PRIVATE psocache_fuzz_driver ${libraries})
+    if(shaders)
+        psocache_embed_glsl(${name}_fuzzer ${shaders})
+    endif()
     add_dependencies(fuzzers ${name}_fuzzer)
     if(NOT PSOCACHE_LIBFUZZER)
         file(GLOB findings CONFIGURE_DEPENDS findings/${name}/*)
