@@ -101,13 +101,14 @@ Result<std::vector<Executable>> executables(Backend& backend, Source& source, co
         inputs.push_back({asset->bytes, asset->native});
     }
     const std::size_t stages = desc.program.stages.size();
+    const CreateInfo info{
+        .desc = desc, .shaders = std::span(inputs).first(stages), .layout = inputs[stages], .pass = inputs[stages + 1]};
+    if (const Result<> fitting = vulkan.fits(info); !fitting) {
+        return fitting.error();
+    }
     const Result<Created> created = vulkan.create_with(
-        {.desc = desc,
-         .shaders = std::span(inputs).first(stages),
-         .layout = inputs[stages],
-         .pass = inputs[stages + 1]},
-        VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
-            (listings == Listings::yes ? VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR : 0));
+        info, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
+                  (listings == Listings::yes ? VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR : 0));
     if (!created) {
         return created.error();
     }

@@ -12,7 +12,7 @@ target_include_directories(tool_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 if(PSOCACHE_VULKAN AND NOT WIN32)
     psocache_add_sources(tool_tests vulkan)
     psocache_embed_glsl(tool_tests vulkan/shaders/plain.vert vulkan/shaders/plain.frag vulkan/shaders/tagged.comp)
-    target_link_libraries(tool_tests PRIVATE psocache_vulkan_drivers)
+    target_link_libraries(tool_tests PRIVATE psocache_vulkan_drivers psocache_vulkan_samples)
 
     add_library(psocache_faulty_driver MODULE vulkan/faulty_driver/faulty_driver.cpp)
     psocache_configure(psocache_faulty_driver)

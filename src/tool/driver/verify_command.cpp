@@ -11,6 +11,11 @@
 #include "tool/driver/manifest.hpp"
 #include "tool/paths.hpp"
 
+#if PSOCACHE_VULKAN
+#include "vulkan/fit.hpp"
+#include "vulkan/registry.hpp"
+#endif
+
 #include <array>
 #include <fstream>
 
@@ -34,7 +39,7 @@ Synopsis describe_verify(VerifyArguments& to) {
                 {.name = "--pack",
                  .field = &to.pack,
                  .value_name = "FILE",
-                 .help = "Also check that it has all that the lists need"},
+                 .help = "Also check that it has all that the lists need, and that its shaders fit their rows"},
             }};
 }
 
@@ -62,17 +67,35 @@ std::string_view kind_to_verify(const std::string& path) {
     return "manifest";
 }
 
-/// What keeps a PSO from being baked from this pack.
+/// What `Backend::fits` would answer on a device with the pack's features.
+Result<> check_pack_fit([[maybe_unused]] const CreateInfo& info, [[maybe_unused]] const Pack& pack) {
+#if PSOCACHE_VULKAN
+    if (pack.api() == "vulkan") {
+        const std::vector<std::string_view> any_of = vulkan::words(vulkan::default_attribute_features);
+        const std::span<const std::string> enabled = pack.features();
+        const bool allowed =
+            std::find_first_of(enabled.begin(), enabled.end(), any_of.begin(), any_of.end()) != enabled.end();
+        return vulkan::check_fit(info.desc, info.shaders, info.layout.bytes,
+                                 allowed ? vulkan::MissingAttributes::allowed : vulkan::MissingAttributes::invalid);
+    }
+#endif
+    return {};
+}
+
+/// What keeps a PSO from being baked from this pack. `invalid` means that its row is outdated.
 Result<> check_row(const PsoDesc& desc, InterfaceHash recorded, Pack& pack) {
     std::vector<InterfaceHash> interfaces;
+    std::vector<Input> shaders; // The pack keeps their bytes alive.
     for (const ShaderStage& stage : desc.program.stages) {
         const Result<Asset> shader = pack.shader(stage);
         if (!shader) {
             return shader.error();
         }
         interfaces.push_back(shader->interface_hash);
+        shaders.push_back({shader->bytes});
     }
-    if (const Result<Asset> layout = pack.layout(desc.layout); !layout) {
+    const Result<Asset> layout = pack.layout(desc.layout);
+    if (!layout) {
         return layout.error();
     }
     if (const Result<Asset> pass = pack.pass(desc.targets.pass); desc.targets.pass && pack.api() == "vulkan" && !pass) {
@@ -81,7 +104,8 @@ Result<> check_row(const PsoDesc& desc, InterfaceHash recorded, Pack& pack) {
     if (!key::compatible(recorded, key::combine(interfaces))) {
         return Error{Errc::invalid, "it was recorded for another shader interface than the pack's"};
     }
-    return {};
+    const Result<> fitting = check_pack_fit({.desc = desc, .shaders = shaders, .layout = {layout->bytes}}, pack);
+    return fitting ? fitting : with_context("outdated", fitting.error());
 }
 
 class Verifier {
@@ -106,6 +130,9 @@ public:
         }
         return std::exchange(problems_, {});
     }
+
+    /// Rows, in all of the lists so far.
+    [[nodiscard]] std::size_t outdated() const { return outdated_; }
 
 private:
     template <class T>
@@ -146,7 +173,10 @@ private:
             const Row row = list->row(i);
             const std::string subject = "PSO " + (row.name.empty() ? to_string(list->digest(i)) : row.name);
             if (holds(path, desc, subject) && pack_ != nullptr) {
-                holds(path, check_row(*desc, row.usage.interface_hash, *pack_), subject);
+                const Result<> checked = check_row(*desc, row.usage.interface_hash, *pack_);
+                if (!holds(path, checked, subject) && checked.error().code == Errc::invalid) {
+                    ++outdated_;
+                }
             }
         }
         if (later != 0) {
@@ -187,6 +217,7 @@ private:
     Pack* pack_;
     const Log& log_;
     std::vector<Problem> problems_;
+    std::size_t outdated_ = 0;
 };
 
 /// A message may name its file already.
@@ -220,6 +251,9 @@ Outcome run_verify(const VerifyArguments& arguments, const Context& context) {
     }
     outcome.ok = all.empty();
     outcome.json = {{"ok", outcome.ok}, {"checked", checked}, {"problems", all}};
+    if (pack) {
+        outcome.json["outdated"] = verifier.outdated();
+    }
     return outcome;
 }
 

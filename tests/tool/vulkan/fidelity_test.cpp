@@ -2,6 +2,7 @@
 #include "tool/foz/body.hpp"
 #include "tool/vulkan/driver_spy.hpp"
 #include "tool/vulkan/workspace.hpp"
+#include "vulkan/spirv_interface.hpp"
 
 #include <psocache/cache.hpp>
 
@@ -338,6 +339,25 @@ TEST_F(Corpus, ShaderDbReachesTheDriverUnchangedAndBakesOnBothDrivers) {
         }
     }
     EXPECT_TRUE(answered(bake(), 0, json{{"compiled", 0}, {"cache_hits", baked}}.dump()));
+}
+
+TEST_F(Corpus, EveryPipelineFitsItsShaders) {
+    for (const char* const archives : {"/shader-db", "/godot3-zink.foz", "/vkcube.foz"}) {
+        ASSERT_EQ(import_files({corpus + archives}).status, 0);
+        EXPECT_TRUE(answered(run_tool({"verify", list, "--pack", pack, "--json"}), 0, R"({"outdated": 0})"));
+
+        // A shader that cannot be read would pass too.
+        const List rows = must(List::load(list));
+        Pack assets = must(Pack::load(pack));
+        ASSERT_GT(rows.size(), 0U);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            for (const ShaderStage& stage : must(rows.desc(i)).program.stages) {
+                const ByteView code = must(assets.shader(stage)).bytes;
+                EXPECT_TRUE(must(vulkan::spirv::read_interface(code, stage)).outputs_complete) << rows.row(i).name;
+                EXPECT_TRUE(succeeded(vulkan::interface_hash(code))) << rows.row(i).name;
+            }
+        }
+    }
 }
 
 TEST_F(Corpus, GodotReachesTheDriverUnchangedAndBakes) {
