@@ -112,10 +112,21 @@ void Specialisation::follow(Instruction instruction) {
     // Conversions, arithmetic, comparisons and bit operations are numbered together, and all of their operands are ids.
     default: affected = op >= Op::convert_f_to_u && op <= Op::bit_count && affects_any(instruction, 3);
     }
-    if (affected) {
+    if (affected && !tests_a_counter(instruction)) {
         affect(instruction.word(2));
         compute(op, instruction, 3);
     }
+}
+
+/// A loop up to a specialised count starts at 0 or 1. So a count of 2 or more removes no code, and the test is like one
+/// between values of run time.
+bool Specialisation::tests_a_counter(Instruction instruction) const {
+    const auto counts = [&](std::uint32_t counter, std::uint32_t count) {
+        return !affects(counter) && !value(counter) && std::bit_cast<std::int32_t>(value(count).value_or(0)) >= 2;
+    };
+    const std::uint32_t a = instruction.word(3);
+    const std::uint32_t b = instruction.word(4);
+    return instruction.op() >= Op::u_greater && instruction.op() <= Op::s_less_equal && (counts(a, b) || counts(b, a));
 }
 
 void Specialisation::compute(Op op, Instruction instruction, std::uint32_t first) {

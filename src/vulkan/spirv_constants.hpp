@@ -26,6 +26,7 @@ public:
 
 private:
     void specialise(Instruction constant, std::span<const Constant> given);
+    [[nodiscard]] bool tests_a_counter(Instruction instruction) const;
     /// The operands of `op` start at the word `first`.
     void compute(Op op, Instruction instruction, std::uint32_t first);
 

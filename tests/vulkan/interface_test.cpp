@@ -300,6 +300,15 @@ TEST_F(Specialised, AnUnknownConditionHidesBothBranchesAndNothingAfterThem) {
     EXPECT_THAT(used(), ElementsAre(3));
 }
 
+TEST_F(Specialised, ALoopRunsIfItsCountIsTwoOrMore) {
+    compile(R"(for (int i = 0; i < number; ++i) { use(0); }
+               for (int i = 1; number > i; ++i) { use(1); }
+               if (number < 2) { use(2); })");
+    EXPECT_THAT(used({{.id = 1, .bits = 0}}), ElementsAre(2));
+    EXPECT_THAT(used({{.id = 1, .bits = 1}}), ElementsAre(2));
+    EXPECT_THAT(used({{.id = 1, .bits = 2}}), ElementsAre(0, 1));
+}
+
 TEST_F(Specialised, AnUnknownBreakHidesTheRestOfItsLoop) {
     compile("for (int i = 0; i < 4; ++i) { use(0); if (i >= number) { break; } use(1); } use(2);");
     EXPECT_THAT(used(), ElementsAre(0, 2));
