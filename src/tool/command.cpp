@@ -29,7 +29,7 @@ LogSink sink_for(const Console& console) {
     };
 }
 
-Outcome dispatch(std::span<const Command> commands, const Context& context) {
+Answer dispatch(std::span<const Command> commands, const Context& context) {
     std::vector<Synopsis> synopses;
     for (const Command& command : commands) {
         synopses.push_back(command.synopsis);
@@ -42,7 +42,7 @@ Outcome dispatch(std::span<const Command> commands, const Context& context) {
             .text = request.text};
 }
 
-Result<Outcome> dispatch_and_catch(std::span<const Command> commands, const Context& context) {
+Result<Answer> dispatch_and_catch(std::span<const Command> commands, const Context& context) {
     try {
         return dispatch(commands, context);
     } catch (const Failure& failure) {
@@ -63,20 +63,20 @@ std::string to_text(const Json& json, int indent) {
 int run_command(std::span<const Command> commands, std::span<const std::string> arguments, const Console& console) {
     const Log log(sink_for(console));
     const Context context{.log = log, .console = console, .arguments = arguments, .json = wants_json(arguments)};
-    const Result<Outcome> outcome = dispatch_and_catch(commands, context);
-    if (!outcome) {
-        const Error& error = outcome.error();
+    const Result<Answer> answer = dispatch_and_catch(commands, context);
+    if (!answer) {
+        const Error& error = answer.error();
         log.error("{}", error.message);
         if (context.json) {
             console.out(to_text({{"error", error.message}, {"code", to_string(error.code)}}) + "\n");
         }
         return exit_unusable;
     }
-    if (!console.out(context.json ? to_text(outcome->json) + "\n" : printable_lines(outcome->text))) {
+    if (!console.out(context.json ? to_text(answer->json) + "\n" : printable_lines(answer->text))) {
         log.error("cannot write to standard output");
         return exit_fell_short;
     }
-    return outcome->ok ? exit_done : exit_fell_short;
+    return answer->ok ? exit_done : exit_fell_short;
 }
 
 int run_tool(std::span<const std::string> arguments, const Console& console) {

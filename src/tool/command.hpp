@@ -20,7 +20,7 @@ namespace pso::tool {
 using Json = nlohmann::ordered_json;
 
 /// One of `json` and `text` goes to standard output.
-struct Outcome {
+struct Answer {
     Json json = Json::object();
     std::string text{}; ///< Whole lines. Names from users go through `printable`.
     bool ok = true;     ///< False when something failed or a check fell short: exit status 1.
@@ -30,19 +30,19 @@ struct Context {
     const Log& log; ///< Standard error. Any thread may use it.
     const Console& console;
     std::span<const std::string> arguments{}; ///< The whole command line.
-    bool json = false; ///< Only `Outcome::json` will be printed, so a long text need not be made.
+    bool json = false;                        ///< Only `Answer::json` will be printed, so a long text need not be made.
 };
 
 /// `run` owns the fields that the options point to, usually through a shared pointer. It throws a Failure when its
 /// arguments or input are unusable.
 struct Command {
     Synopsis synopsis{};
-    std::function<Outcome(const Context&)> run{};
+    std::function<Answer(const Context&)> run{};
 };
 
 /// A command whose options fill an `Arguments`: `make_command(synopsis_of_merge, run_merge)`.
 template <class Arguments>
-[[nodiscard]] Command make_command(Synopsis (*describe)(Arguments&), Outcome (*run)(const Arguments&, const Context&)) {
+[[nodiscard]] Command make_command(Synopsis (*describe)(Arguments&), Answer (*run)(const Arguments&, const Context&)) {
     const auto arguments = std::make_shared<Arguments>();
     return {describe(*arguments), [arguments, run](const Context& context) { return run(*arguments, context); }};
 }
@@ -52,7 +52,7 @@ template <class Arguments>
 [[nodiscard]] std::vector<Command> list_commands();
 [[nodiscard]] std::vector<Command> report_commands();
 
-/// Runs the command that `arguments` name, prints its outcome and returns the exit status.
+/// Runs the command that `arguments` name, prints its answer and returns the exit status.
 [[nodiscard]] int run_command(std::span<const Command> commands, std::span<const std::string> arguments,
                               const Console& console);
 

@@ -77,15 +77,15 @@ std::string summary_text(const Report& run, const Summary& summary) {
                               [](const RejectedFile& file) { return fmt::format("{}: {}", file.path, file.message); });
 }
 
-Outcome run_report(const ReportArguments& arguments, const Context& context) {
+Answer run_report(const ReportArguments& arguments, const Context& context) {
     check_arguments(arguments);
     const Report run = unwrap(Report::load(arguments.run), arguments.run);
     const Summary summary = summarize(run, arguments.hitch_ms);
-    Outcome outcome{.json = context.json ? to_json(run, summary) : Json::object(), .text = summary_text(run, summary)};
+    Answer answer{.json = context.json ? to_json(run, summary) : Json::object(), .text = summary_text(run, summary)};
     const auto write = [&](const char* what, const std::string& path, std::string_view contents) {
         write_output(path, contents);
-        outcome.json[what] = path;
-        outcome.text += fmt::format("Wrote the {} to {}\n", what, printable(path));
+        answer.json[what] = path;
+        answer.text += fmt::format("Wrote the {} to {}\n", what, printable(path));
     };
     if (!arguments.page.empty()) {
         // The page is passed around, so it does not name the folder.
@@ -94,7 +94,7 @@ Outcome run_report(const ReportArguments& arguments, const Context& context) {
     if (!arguments.trace.empty()) {
         write("trace", arguments.trace, trace(run, summary));
     }
-    return outcome;
+    return answer;
 }
 
 } // namespace

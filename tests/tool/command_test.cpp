@@ -31,7 +31,7 @@ Synopsis describe_echo(EchoArguments& to) {
                         {.name = "--fall-short", .field = &to.fall_short}}};
 }
 
-Outcome run_echo(const EchoArguments& arguments, const Context& context) {
+Answer run_echo(const EchoArguments& arguments, const Context& context) {
     if (arguments.words[0] == "fail") {
         fail(Errc::damaged, "cannot use {}", arguments.words.back());
     }

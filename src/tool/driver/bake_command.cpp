@@ -128,7 +128,7 @@ std::string bake_summary(const Json& result) {
     return text;
 }
 
-Outcome run_bake(const BakeArguments& arguments, const Context& context) {
+Answer run_bake(const BakeArguments& arguments, const Context& context) {
     const BakeJob job = job_from(arguments);
     if (arguments.child) {
         bake_as_child(job, context.console);

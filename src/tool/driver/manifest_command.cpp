@@ -29,7 +29,7 @@ Synopsis describe_manifest(ManifestArguments& to) {
             }};
 }
 
-Outcome run_manifest(const ManifestArguments& arguments, const Context& /*context*/) {
+Answer run_manifest(const ManifestArguments& arguments, const Context& /*context*/) {
     check_output(arguments.output, {});
     Manifest manifest = Manifest::load_or_start(arguments.output);
     for (const std::string& cache : arguments.caches) {
@@ -39,15 +39,15 @@ Outcome run_manifest(const ManifestArguments& arguments, const Context& /*contex
     }
     manifest.save();
 
-    Outcome outcome;
+    Answer answer;
     std::uint64_t pipelines = 0;
     for (const Manifest::Entry& entry : manifest.entries()) {
         pipelines += entry.pipelines;
-        outcome.text += fmt::format("{}: {}, {} in {}\n", printable(entry.platform), printable(entry.directory),
-                                    counted(entry.pipelines, "pipeline"), counted(entry.files.size(), "shard"));
+        answer.text += fmt::format("{}: {}, {} in {}\n", printable(entry.platform), printable(entry.directory),
+                                   counted(entry.pipelines, "pipeline"), counted(entry.files.size(), "shard"));
     }
-    outcome.json = {{"caches", manifest.entries().size()}, {"pipelines", pipelines}};
-    return outcome;
+    answer.json = {{"caches", manifest.entries().size()}, {"pipelines", pipelines}};
+    return answer;
 }
 
 } // namespace

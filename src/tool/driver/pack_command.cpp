@@ -236,7 +236,7 @@ private:
     std::map<std::pair<list::AssetKind, list::AssetId>, std::vector<std::pair<std::size_t, std::string>>> places_;
 };
 
-Outcome run_pack(const PackArguments& arguments, const Context& /*context*/) {
+Answer run_pack(const PackArguments& arguments, const Context& /*context*/) {
     PackBuilder builder(arguments);
     for (const std::string& file : arguments.files) {
         builder.add_file(file);

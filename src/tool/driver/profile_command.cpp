@@ -205,7 +205,7 @@ std::string profile_text(const Json& profile) {
     return text;
 }
 
-Outcome run_profile(const ProfileArguments& arguments, const Context& context) {
+Answer run_profile(const ProfileArguments& arguments, const Context& context) {
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
         pack = unwrap(Pack::load(arguments.pack), arguments.pack);

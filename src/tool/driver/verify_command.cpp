@@ -226,35 +226,35 @@ std::string problem_line(const Problem& problem) {
     return fmt::format("  {}\n", printable(named ? problem.message : problem.path + ": " + problem.message));
 }
 
-Outcome run_verify(const VerifyArguments& arguments, const Context& context) {
+Answer run_verify(const VerifyArguments& arguments, const Context& context) {
     constexpr std::size_t shown = 20;
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
         pack = unwrap(Pack::load(arguments.pack), arguments.pack);
     }
     Verifier verifier(pack ? &*pack : nullptr, context.log);
-    Outcome outcome;
+    Answer answer;
     Json checked = Json::array();
     Json all = Json::array();
     for (const std::string& path : arguments.paths) {
         const std::string_view kind = kind_to_verify(path);
         const std::vector<Problem> problems = verifier.verify(kind, path);
         checked.push_back({{"path", path}, {"kind", kind}, {"ok", problems.empty()}});
-        outcome.text += fmt::format("{}: {} {}\n", printable(path), kind, problems.empty() ? "ok" : "FAILED");
+        answer.text += fmt::format("{}: {} {}\n", printable(path), kind, problems.empty() ? "ok" : "FAILED");
         for (std::size_t i = 0; i < problems.size(); ++i) {
             all.push_back({{"path", problems[i].path}, {"message", problems[i].message}});
-            outcome.text += i < shown ? problem_line(problems[i]) : "";
+            answer.text += i < shown ? problem_line(problems[i]) : "";
         }
         if (problems.size() > shown) {
-            outcome.text += fmt::format("  and {} more, which --json lists\n", problems.size() - shown);
+            answer.text += fmt::format("  and {} more, which --json lists\n", problems.size() - shown);
         }
     }
-    outcome.ok = all.empty();
-    outcome.json = {{"ok", outcome.ok}, {"checked", checked}, {"problems", all}};
+    answer.ok = all.empty();
+    answer.json = {{"ok", answer.ok}, {"checked", checked}, {"problems", all}};
     if (pack) {
-        outcome.json["outdated"] = verifier.outdated();
+        answer.json["outdated"] = verifier.outdated();
     }
-    return outcome;
+    return answer;
 }
 
 } // namespace

@@ -89,9 +89,9 @@ std::vector<SkipReason> group_by_reason(const std::vector<foz::Skipped>& skipped
     return reasons;
 }
 
-void explain_skipped(const std::vector<SkipReason>& reasons, Outcome& outcome) {
+void explain_skipped(const std::vector<SkipReason>& reasons, Answer& answer) {
     constexpr std::size_t shown = 20;
-    Json& all = outcome.json["reasons"] = Json::array();
+    Json& all = answer.json["reasons"] = Json::array();
     for (const auto& [why, pipelines] : reasons) {
         Json ids = Json::array();
         for (const foz::Key key : pipelines) {
@@ -99,16 +99,16 @@ void explain_skipped(const std::vector<SkipReason>& reasons, Outcome& outcome) {
         }
         all.push_back({{"reason", why.message}, {"code", to_string(why.code)}, {"count", ids.size()}, {"ids", ids}});
         if (all.size() <= shown) {
-            outcome.text += fmt::format("{:7} skipped, such as {}: {}\n", pipelines.size(), to_string(pipelines[0]),
-                                        printable(why.message));
+            answer.text += fmt::format("{:7} skipped, such as {}: {}\n", pipelines.size(), to_string(pipelines[0]),
+                                       printable(why.message));
         }
     }
     if (reasons.size() > shown) {
-        outcome.text += fmt::format("and {} more reasons, which --json lists\n", reasons.size() - shown);
+        answer.text += fmt::format("and {} more reasons, which --json lists\n", reasons.size() - shown);
     }
 }
 
-Outcome run_import(const ImportArguments& arguments, const Context& context) {
+Answer run_import(const ImportArguments& arguments, const Context& context) {
     std::vector<std::string> files = archive_files(arguments.archives);
     check_output(arguments.list, files);
     check_output(arguments.pack, files);
@@ -128,17 +128,17 @@ Outcome run_import(const ImportArguments& arguments, const Context& context) {
     unwrap(result.list.save(arguments.list), arguments.list);
 
     const std::size_t imported = result.read - result.skipped.size();
-    Outcome outcome{.json = {{"read", result.read},
-                             {"imported", imported},
-                             {"skipped", result.skipped.size()},
-                             {"pipelines", result.list.size()},
-                             {"archives", files.size()},
-                             {"incomplete_archives", incomplete}},
-                    .text = fmt::format("Imported {} of {} as {}\n", imported, counted(result.read, "pipeline"),
-                                        counted(result.list.size(), "PSO")),
-                    .ok = result.skipped.empty()};
-    explain_skipped(group_by_reason(result.skipped), outcome);
-    return outcome;
+    Answer answer{.json = {{"read", result.read},
+                           {"imported", imported},
+                           {"skipped", result.skipped.size()},
+                           {"pipelines", result.list.size()},
+                           {"archives", files.size()},
+                           {"incomplete_archives", incomplete}},
+                  .text = fmt::format("Imported {} of {} as {}\n", imported, counted(result.read, "pipeline"),
+                                      counted(result.list.size(), "PSO")),
+                  .ok = result.skipped.empty()};
+    explain_skipped(group_by_reason(result.skipped), answer);
+    return answer;
 }
 
 } // namespace

@@ -77,7 +77,7 @@ double latency_ms(const BudgetArguments& arguments, const List& list) {
     return mean_ms(times, arguments.list);
 }
 
-Outcome run_budget(const BudgetArguments& arguments, const Context& context) {
+Answer run_budget(const BudgetArguments& arguments, const Context& context) {
     if (!arguments.pipelines && arguments.list.empty()) {
         fail(Errc::invalid, "say how many PSOs there are: --pipelines or a list");
     }

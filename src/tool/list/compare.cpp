@@ -65,7 +65,7 @@ void report_change(const Row& before, const Row& after, Json& json, std::string&
     }
 }
 
-Outcome run_diff(const DiffArguments& arguments, const Context& context) {
+Answer run_diff(const DiffArguments& arguments, const Context& context) {
     const List before = load_list(arguments.before, context.log);
     const List after = load_list(arguments.after, context.log);
     const ListDiff found = diff(before, after);
@@ -122,7 +122,7 @@ Synopsis describe_coverage(CoverageArguments& arguments) {
              explain_option(arguments.explained)}};
 }
 
-Outcome run_coverage(const CoverageArguments& arguments, const Context& context) {
+Answer run_coverage(const CoverageArguments& arguments, const Context& context) {
     const List shipped = load_list(arguments.list, context.log);
     List recorded;
     std::vector<std::string> empty;

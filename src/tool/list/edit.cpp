@@ -29,18 +29,18 @@ Synopsis describe_merge(MergeArguments& arguments) {
              {"--salvage", &arguments.salvage, "", "Take what is intact of a damaged list instead of stopping"}}};
 }
 
-Outcome run_merge(const MergeArguments& arguments, const Context& context) {
+Answer run_merge(const MergeArguments& arguments, const Context& context) {
     const auto [merged, repeated] =
         merge_recordings(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
     if (arguments.salvage && merged.size() == 0) {
         fail(Errc::damaged, "no PSO could be salvaged, so {} was not written", arguments.output);
     }
-    Outcome outcome = save_list(merged, arguments.output);
-    outcome.json["lists"] = arguments.lists.size();
-    outcome.json["launches"] = merged.launches();
-    outcome.json["repeated"] = repeated;
-    outcome.text += fmt::format("Lists: {}, launches: {}\n", arguments.lists.size(), merged.launches());
-    return outcome;
+    Answer answer = save_list(merged, arguments.output);
+    answer.json["lists"] = arguments.lists.size();
+    answer.json["launches"] = merged.launches();
+    answer.json["repeated"] = repeated;
+    answer.text += fmt::format("Lists: {}, launches: {}\n", arguments.lists.size(), merged.launches());
+    return answer;
 }
 
 struct PruneArguments {
@@ -86,7 +86,7 @@ bool has_layouts(const Pack& pack) {
                                [](const list::PackItem& item) { return item.kind == list::AssetKind::layout; });
 }
 
-Outcome run_prune(const PruneArguments& arguments, const Context& context) {
+Answer run_prune(const PruneArguments& arguments, const Context& context) {
     if (!arguments.unused && !arguments.min_launches && !arguments.older_than && arguments.pack.empty()) {
         fail(Errc::invalid, "say what to drop: --unused, --min-launches, --older-than or --pack");
     }
@@ -112,15 +112,15 @@ Outcome run_prune(const PruneArguments& arguments, const Context& context) {
     if (pruned.list.size() == 0 && list.size() != 0) {
         context.log.warn("nothing is left of {}", arguments.list);
     }
-    Outcome outcome = save_list(pruned.list, arguments.output);
-    outcome.json.update({{"removed", list.size() - pruned.list.size()},
-                         {"unused", pruned.unused},
-                         {"rare", pruned.rare},
-                         {"old", pruned.old},
-                         {"gone", pruned.gone}});
-    outcome.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose assets are gone\n", pruned.unused,
-                                pruned.rare, pruned.old, pruned.gone);
-    return outcome;
+    Answer answer = save_list(pruned.list, arguments.output);
+    answer.json.update({{"removed", list.size() - pruned.list.size()},
+                        {"unused", pruned.unused},
+                        {"rare", pruned.rare},
+                        {"old", pruned.old},
+                        {"gone", pruned.gone}});
+    answer.text += fmt::format("Dropped {} unused, {} rare, {} old and {} whose assets are gone\n", pruned.unused,
+                               pruned.rare, pruned.old, pruned.gone);
+    return answer;
 }
 
 struct RemapArguments {
@@ -168,7 +168,7 @@ void report_unmatched(const JsonNode& root, std::string_view section, const std:
     }
 }
 
-Outcome run_remap(const RemapArguments& arguments, const Context& context) {
+Answer run_remap(const RemapArguments& arguments, const Context& context) {
     refuse_to_overwrite(arguments.map, arguments.output);
     const std::unique_ptr<const JsonNode> root = read_typed_json(arguments.map);
     root->allow_only({"shaders", "layouts", "passes"});
@@ -187,14 +187,14 @@ Outcome run_remap(const RemapArguments& arguments, const Context& context) {
                          counted(remapped.unsupported, "PSO"));
     }
 
-    Outcome outcome = save_list(remapped.list, arguments.output);
+    Answer answer = save_list(remapped.list, arguments.output);
     const std::size_t combined = list.size() - remapped.list.size();
-    outcome.json.update({{"remapped", remapped.changed},
-                         {"combined", combined},
-                         {"unsupported", remapped.unsupported},
-                         {"unmatched", std::move(unmatched)}});
-    outcome.text += fmt::format("Remapped: {}, now the same as another: {}\n", remapped.changed, combined);
-    return outcome;
+    answer.json.update({{"remapped", remapped.changed},
+                        {"combined", combined},
+                        {"unsupported", remapped.unsupported},
+                        {"unmatched", std::move(unmatched)}});
+    answer.text += fmt::format("Remapped: {}, now the same as another: {}\n", remapped.changed, combined);
+    return answer;
 }
 
 } // namespace

@@ -31,10 +31,10 @@ Synopsis describe_inspect(InspectArguments& arguments) {
 }
 
 /// Adds a fact to the JSON, and as "name: value" to the text.
-void state(Outcome& outcome, const char* name, Json value) {
-    outcome.text +=
+void state(Answer& answer, const char* name, Json value) {
+    answer.text +=
         fmt::format("{}: {}\n", name, value.is_string() ? printable(value.get<std::string>()) : to_text(value));
-    outcome.json[name] = std::move(value);
+    answer.json[name] = std::move(value);
 }
 
 // Lists.
@@ -89,7 +89,7 @@ Json dump_as_json(const List& list, std::size_t index, bool with_usage) {
     return json;
 }
 
-void summarize_list(const List& list, Outcome& outcome) {
+void summarize_list(const List& list, Answer& answer) {
     std::size_t unsupported = 0;
     std::size_t used = 0;
     std::set<ShaderId> shaders;
@@ -106,38 +106,38 @@ void summarize_list(const List& list, Outcome& outcome) {
             shaders.insert(stage.shader);
         }
     }
-    state(outcome, "pipelines", list.size());
-    state(outcome, "used", used);
-    state(outcome, "unsupported", unsupported);
-    state(outcome, "launches", list.launches());
-    state(outcome, "shaders", shaders.size());
+    state(answer, "pipelines", list.size());
+    state(answer, "used", used);
+    state(answer, "unsupported", unsupported);
+    state(answer, "launches", list.launches());
+    state(answer, "shaders", shaders.size());
     const char* const part_names[] = {"programs", "layouts", "vertex_inputs", "states", "targets"};
     for (std::size_t part = 0; part < key::part_count; ++part) {
         std::set<std::uint32_t> distinct;
         for (const list::PartIds& parts : detail::ListData::of(list).keys) {
             distinct.insert(parts[part]);
         }
-        state(outcome, part_names[part], distinct.size());
+        state(answer, part_names[part], distinct.size());
     }
-    Json& listed = outcome.json["groups"] = Json::array();
+    Json& listed = answer.json["groups"] = Json::array();
     for (const auto& [name, count] : groups) {
         listed.push_back({{"name", name}, {"pipelines", count}});
-        outcome.text += fmt::format("group {}: {}\n", printable(name), counted(count, "PSO"));
+        answer.text += fmt::format("group {}: {}\n", printable(name), counted(count, "PSO"));
     }
 }
 
-void inspect_list(const InspectArguments& arguments, const Context& context, ByteView bytes, Outcome& outcome) {
+void inspect_list(const InspectArguments& arguments, const Context& context, ByteView bytes, Answer& answer) {
     const List list = parse_list(arguments.path, bytes, context.log);
-    summarize_list(list, outcome);
+    summarize_list(list, answer);
     if (!arguments.dump) {
         return;
     }
-    Json& rows = outcome.json["rows"] = Json::array();
+    Json& rows = answer.json["rows"] = Json::array();
     for (const std::size_t row : dump_order(list)) {
         if (context.json) {
             rows.push_back(dump_as_json(list, row, !arguments.no_usage));
         } else {
-            outcome.text += dump_as_text(list, row, !arguments.no_usage);
+            answer.text += dump_as_text(list, row, !arguments.no_usage);
         }
     }
 }
@@ -165,76 +165,76 @@ void dump_item(const list::PackItem& item, Json& items, std::string& text) {
     text += "\n";
 }
 
-void inspect_pack(const InspectArguments& arguments, Bytes bytes, Outcome& outcome) {
+void inspect_pack(const InspectArguments& arguments, Bytes bytes, Answer& answer) {
     const Pack pack = unwrap(Pack::parse(std::move(bytes)), arguments.path);
     const std::vector<list::PackItem> items = list::contents(pack);
     const auto count = [&](list::AssetKind kind) {
         return std::count_if(items.begin(), items.end(), [&](const list::PackItem& item) { return item.kind == kind; });
     };
-    outcome.json["pipelines"] = 0;
-    state(outcome, "api", pack.api());
-    state(outcome, "shaders", count(list::AssetKind::shader));
-    state(outcome, "layouts", count(list::AssetKind::layout));
-    state(outcome, "passes", count(list::AssetKind::pass));
-    Json& features = outcome.json["features"] = Json::array();
+    answer.json["pipelines"] = 0;
+    state(answer, "api", pack.api());
+    state(answer, "shaders", count(list::AssetKind::shader));
+    state(answer, "layouts", count(list::AssetKind::layout));
+    state(answer, "passes", count(list::AssetKind::pass));
+    Json& features = answer.json["features"] = Json::array();
     for (const std::string& feature : pack.features()) {
         features.push_back(feature);
-        outcome.text += fmt::format("feature: {}\n", printable(feature));
+        answer.text += fmt::format("feature: {}\n", printable(feature));
     }
     if (arguments.dump) {
-        Json& dumped = outcome.json["items"] = Json::array();
+        Json& dumped = answer.json["items"] = Json::array();
         for (const list::PackItem& item : items) {
-            dump_item(item, dumped, outcome.text);
+            dump_item(item, dumped, answer.text);
         }
     }
 }
 
 // Runs.
 
-void inspect_run(const std::string& path, Outcome& outcome) {
+void inspect_run(const std::string& path, Answer& answer) {
     const Report run = unwrap(Report::load(path), path);
     const Stats& stats = run.stats;
-    state(outcome, "device", run.device);
-    state(outcome, "pipelines", stats.hit + stats.late + stats.missed + stats.never_used);
-    state(outcome, "hit", stats.hit);
-    state(outcome, "late", stats.late);
-    state(outcome, "missed", stats.missed);
-    state(outcome, "never_used", stats.never_used);
-    state(outcome, "compiled", stats.compiled);
-    state(outcome, "cache_hits", stats.cache_hits);
-    state(outcome, "failed", stats.failed);
-    state(outcome, "frames", run.frames.size());
+    state(answer, "device", run.device);
+    state(answer, "pipelines", stats.hit + stats.late + stats.missed + stats.never_used);
+    state(answer, "hit", stats.hit);
+    state(answer, "late", stats.late);
+    state(answer, "missed", stats.missed);
+    state(answer, "never_used", stats.never_used);
+    state(answer, "compiled", stats.compiled);
+    state(answer, "cache_hits", stats.cache_hits);
+    state(answer, "failed", stats.failed);
+    state(answer, "frames", run.frames.size());
 }
 
 // Caches.
 
-void describe_identity(const Identity& identity, Outcome& outcome) {
-    state(outcome, "api", identity.api);
-    state(outcome, "vendor_id", identity.vendor_id);
-    state(outcome, "device_id", identity.device_id);
-    state(outcome, "driver_id", identity.driver_id);
-    state(outcome, "driver_version", identity.driver_version);
-    state(outcome, "driver_build", to_string(identity.driver_build));
-    state(outcome, "cache_uuid", fmt::format("{:02x}", fmt::join(identity.cache_uuid, "")));
-    state(outcome, "features", to_string(identity.features));
-    state(outcome, "pointer_size", identity.pointer_size);
-    state(outcome, "translated", identity.translated);
+void describe_identity(const Identity& identity, Answer& answer) {
+    state(answer, "api", identity.api);
+    state(answer, "vendor_id", identity.vendor_id);
+    state(answer, "device_id", identity.device_id);
+    state(answer, "driver_id", identity.driver_id);
+    state(answer, "driver_version", identity.driver_version);
+    state(answer, "driver_build", to_string(identity.driver_build));
+    state(answer, "cache_uuid", fmt::format("{:02x}", fmt::join(identity.cache_uuid, "")));
+    state(answer, "features", to_string(identity.features));
+    state(answer, "pointer_size", identity.pointer_size);
+    state(answer, "translated", identity.translated);
 }
 
-void inspect_shard(const std::string& path, Outcome& outcome) {
+void inspect_shard(const std::string& path, Answer& answer) {
     const store::ShardSummary shard = store::summarize_shard(path);
     if (shard.refusal) {
         fail(shard.refusal == Refusal::newer_format ? Errc::newer_format : Errc::damaged, "{}: {}", path,
              shard.message);
     }
-    state(outcome, "shard", static_cast<unsigned>(shard.shard));
-    state(outcome, "pipelines", shard.live);
-    state(outcome, "stale", shard.stale);
-    state(outcome, "driver_bytes", shard.blob_size);
-    describe_identity(shard.identity, outcome);
+    state(answer, "shard", static_cast<unsigned>(shard.shard));
+    state(answer, "pipelines", shard.live);
+    state(answer, "stale", shard.stale);
+    state(answer, "driver_bytes", shard.blob_size);
+    describe_identity(shard.identity, answer);
 }
 
-Outcome describe_folder(const store::FolderSummary& folder, bool dump, Json& rejected) {
+Answer describe_folder(const store::FolderSummary& folder, bool dump, Json& rejected) {
     std::uint64_t live = 0;
     std::uint64_t stale = 0;
     std::uint64_t bytes = 0;
@@ -255,29 +255,29 @@ Outcome describe_folder(const store::FolderSummary& folder, bool dump, Json& rej
                                  shard.stale, shard.size);
         }
     }
-    Outcome outcome;
-    state(outcome, "folder", folder.name);
-    state(outcome, "pipelines", live);
-    state(outcome, "stale", stale);
-    state(outcome, "shards", folder.shards.size());
-    state(outcome, "bytes", bytes);
+    Answer answer;
+    state(answer, "folder", folder.name);
+    state(answer, "pipelines", live);
+    state(answer, "stale", stale);
+    state(answer, "shards", folder.shards.size());
+    state(answer, "bytes", bytes);
     if (folder.identity) {
-        describe_identity(*folder.identity, outcome);
+        describe_identity(*folder.identity, answer);
     }
     if (dump) {
-        outcome.json["files"] = std::move(files);
+        answer.json["files"] = std::move(files);
     }
-    outcome.text += lines;
-    return outcome;
+    answer.text += lines;
+    return answer;
 }
 
 /// A cache directory, or one identity's folder in it.
-Outcome inspect_directory(const InspectArguments& arguments, const Context& context,
-                          const std::vector<FileInfo>& files) {
+Answer inspect_directory(const InspectArguments& arguments, const Context& context,
+                         const std::vector<FileInfo>& files) {
     std::vector<store::FolderSummary> folders = unwrap(store::summarize_directory(arguments.path), arguments.path);
     store::FolderSummary here{.name = "."};
-    Outcome outcome;
-    state(outcome, "type", "cache");
+    Answer answer;
+    state(answer, "type", "cache");
     Json rejected = Json::array();
     for (const FileInfo& file : files) {
         const std::string path = store::join(arguments.path, file.name);
@@ -286,10 +286,10 @@ Outcome inspect_directory(const InspectArguments& arguments, const Context& cont
             here.identity = shard.refusal ? here.identity : shard.identity;
         } else if (file.name == store::recording_name) {
             if (const Result<List> recorded = List::load(path)) {
-                state(outcome, "recorded", recorded->size());
+                state(answer, "recorded", recorded->size());
             } else {
                 context.log.warn("{}", recorded.error().message);
-                outcome.ok = false;
+                answer.ok = false;
             }
         }
     }
@@ -298,7 +298,7 @@ Outcome inspect_directory(const InspectArguments& arguments, const Context& cont
         folders.push_back(std::move(here));
     }
 
-    if (folders.empty() && outcome.ok && !outcome.json.contains("recorded")) {
+    if (folders.empty() && answer.ok && !answer.json.contains("recorded")) {
         context.log.warn("{} has no shards and no recording", arguments.path);
     }
 
@@ -306,16 +306,16 @@ Outcome inspect_directory(const InspectArguments& arguments, const Context& cont
     Json identities = Json::array();
     std::string details;
     for (const store::FolderSummary& folder : folders) {
-        Outcome described = describe_folder(folder, arguments.dump, rejected);
+        Answer described = describe_folder(folder, arguments.dump, rejected);
         pipelines += described.json["pipelines"].get<std::uint64_t>();
         identities.push_back(std::move(described.json));
         details += "\n" + described.text;
     }
-    state(outcome, "pipelines", pipelines);
-    outcome.text += details;
-    outcome.ok = outcome.ok && rejected.empty();
-    outcome.json.update({{"identities", std::move(identities)}, {"rejected", std::move(rejected)}});
-    return outcome;
+    state(answer, "pipelines", pipelines);
+    answer.text += details;
+    answer.ok = answer.ok && rejected.empty();
+    answer.json.update({{"identities", std::move(identities)}, {"rejected", std::move(rejected)}});
+    return answer;
 }
 
 /// By its magic; failing that by its name, so that damage there gets the right message.
@@ -335,25 +335,25 @@ const FileFormat& format_of(std::string_view path, ByteView bytes) {
     fail(Errc::invalid, "{}: not a psocache list, pack, run or shard", path);
 }
 
-Outcome run_inspect(const InspectArguments& arguments, const Context& context) {
+Answer run_inspect(const InspectArguments& arguments, const Context& context) {
     if (const Result<std::vector<FileInfo>> files = native_storage().list(arguments.path)) {
         return inspect_directory(arguments, context, *files);
     }
     Bytes bytes = unwrap(native_storage().read(arguments.path, list::pack_format.max_size), arguments.path);
     const FileFormat& format = format_of(arguments.path, bytes);
-    Outcome outcome;
-    state(outcome, "type", format.name);
-    state(outcome, "bytes", bytes.size());
+    Answer answer;
+    state(answer, "type", format.name);
+    state(answer, "bytes", bytes.size());
     if (&format == &list::list_format) {
-        inspect_list(arguments, context, bytes, outcome);
+        inspect_list(arguments, context, bytes, answer);
     } else if (&format == &list::pack_format) {
-        inspect_pack(arguments, std::move(bytes), outcome);
+        inspect_pack(arguments, std::move(bytes), answer);
     } else if (&format == &pso::report::run_format) {
-        inspect_run(arguments.path, outcome);
+        inspect_run(arguments.path, answer);
     } else {
-        inspect_shard(arguments.path, outcome);
+        inspect_shard(arguments.path, answer);
     }
-    return outcome;
+    return answer;
 }
 
 } // namespace

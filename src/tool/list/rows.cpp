@@ -50,7 +50,7 @@ void refuse_to_overwrite(const std::string& input, const std::string& output) {
     }
 }
 
-Outcome save_list(const List& list, const std::string& path) {
+Answer save_list(const List& list, const std::string& path) {
     unwrap(list.save(path), path);
     return {.json = {{"pipelines", list.size()}, {"output", path}},
             .text = fmt::format("Wrote {} to {}\n", counted(list.size(), "PSO"), printable(path))};

@@ -21,8 +21,8 @@ enum class Damage : std::uint8_t { refuse, salvage };
 [[nodiscard]] Option output_option(std::string& path);
 /// A list may replace the list that it came from, but not an input of another kind.
 void refuse_to_overwrite(const std::string& input, const std::string& output);
-/// Saves the list, and starts an outcome with its path and size.
-[[nodiscard]] Outcome save_list(const List& list, const std::string& path);
+/// Saves the list, and starts an answer with its path and size.
+[[nodiscard]] Answer save_list(const List& list, const std::string& path);
 
 /// The row's digest, then its name if it has one.
 [[nodiscard]] std::string row_label(const List& list, std::size_t row);

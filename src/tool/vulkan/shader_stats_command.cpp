@@ -195,7 +195,7 @@ std::string stats_text(const std::vector<StatsRow>& rows, const std::vector<std:
 }
 
 /// Adds the rows, as the arguments sort and cut them.
-void present_stats(std::vector<StatsRow> rows, const StatsArguments& arguments, Outcome& outcome) {
+void present_stats(std::vector<StatsRow> rows, const StatsArguments& arguments, Answer& answer) {
     const std::vector<std::string> names = statistic_names(rows);
     std::vector<std::string> columns = arguments.columns;
     for (std::string& column : columns) {
@@ -205,14 +205,14 @@ void present_stats(std::vector<StatsRow> rows, const StatsArguments& arguments, 
         sort_rows(rows, statistic_named(arguments.sort, names), arguments.ascending);
     }
     rows.resize(static_cast<std::size_t>(std::min<std::uint64_t>(rows.size(), arguments.top.value_or(rows.size()))));
-    Json& executables = outcome.json["executables"] = Json::array();
+    Json& executables = answer.json["executables"] = Json::array();
     for (const StatsRow& row : rows) {
         executables.push_back(stats_json(row));
     }
-    outcome.text = stats_text(rows, columns.empty() ? names : columns);
+    answer.text = stats_text(rows, columns.empty() ? names : columns);
 }
 
-Outcome run_stats(const StatsArguments& arguments, const Context& context) {
+Answer run_stats(const StatsArguments& arguments, const Context& context) {
     const List list = unwrap(List::load(arguments.list), arguments.list);
     Pack pack = unwrap(Pack::load(arguments.pack), arguments.pack);
     if (pack.api() != "vulkan") {
@@ -243,13 +243,13 @@ Outcome run_stats(const StatsArguments& arguments, const Context& context) {
             rows.push_back({&pso, &executable});
         }
     }
-    Outcome outcome{.json = {{"device", backend->device().name},
-                             {"pipelines", psos.size()},
-                             {"unsupported", unsupported},
-                             {"failed", failed}},
-                    .ok = failed == 0 && device->validation_messages() == 0};
-    present_stats(std::move(rows), arguments, outcome);
-    return outcome;
+    Answer answer{.json = {{"device", backend->device().name},
+                           {"pipelines", psos.size()},
+                           {"unsupported", unsupported},
+                           {"failed", failed}},
+                  .ok = failed == 0 && device->validation_messages() == 0};
+    present_stats(std::move(rows), arguments, answer);
+    return answer;
 }
 
 } // namespace
