@@ -56,6 +56,9 @@ struct WorkerOptions {
     std::size_t stack_size = std::size_t{8} << 20;
     std::string thread_name = "psocache";
     Executor* executor = nullptr;
+    /// A creation that takes longer is reported as failed, and nothing waits for it any more. If it does return, its
+    /// pipeline is used. This is real time, whatever `Options::clock` says. 0, or `deterministic`: no limit.
+    std::chrono::milliseconds compile_timeout{60'000};
 };
 
 struct DiskOptions {
@@ -68,6 +71,9 @@ struct DiskOptions {
     /// or this long after the first unsaved change.
     std::chrono::milliseconds max_delay{30'000};
     Storage* storage = nullptr; ///< Null: `native_storage()`.
+    /// For a tool that is started again whenever it dies. Every death then counts as a crash, and precaching goes on
+    /// until the cause is banned, however many that takes.
+    bool supervised = false;
 };
 
 struct Options {

@@ -19,7 +19,7 @@ void Flight::land() {
 }
 
 Errand::Errand(WaitGraph& graph, Haste haste, ThreadPriority priority)
-    : graph_(&graph), priority_(priority), impatient_(haste == Haste::impatient), urgent_(haste != Haste::none) {
+    : graph_(&graph), priority_(priority), haste_(haste), urgent_(haste != Haste::none) {
     if (priority_ == ThreadPriority::low) {
         const std::lock_guard lock(graph_->mutex_);
         graph_->low_priority_threads_.push_back(thread_);
@@ -35,7 +35,7 @@ Errand::~Errand() {
 }
 
 Waited Errand::wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need need, Deadline deadline) {
-    if (impatient_) {
+    if (impatient()) {
         return Waited::refused;
     }
     std::unique_lock lock(graph_->mutex_);
@@ -49,7 +49,7 @@ Waited Errand::wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need ne
         }
         const bool too_slow =
             need == Need::courtesy || (need == Need::result && graph_->has_low_priority(flight.owner().thread_));
-        return urgent() && too_slow ? std::optional(Waited::refused) : std::nullopt;
+        return (urgent() && too_slow) || flight.owner().stuck_ ? std::optional(Waited::refused) : std::nullopt;
     };
 
     // Only the wait that would close a circle is refused, so this is asked once.
@@ -80,6 +80,12 @@ void Errand::hurry() {
         graph_->spread_urgency();
         graph_->changed_.notify_all();
     }
+}
+
+void Errand::set_stuck(bool stuck) {
+    const std::lock_guard lock(graph_->mutex_);
+    stuck_ = stuck;
+    graph_->changed_.notify_all();
 }
 
 bool Errand::on_low_priority_thread() const {

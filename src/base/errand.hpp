@@ -69,6 +69,7 @@ public:
     /// Unlocks `guard` for as long as it waits. It refuses to wait in these cases, which it also watches for meanwhile:
     ///
     /// - this errand is impatient;
+    /// - the Flight's errand is stuck;
     /// - the Flight's thread is this one, or is waiting for this one, however indirectly;
     /// - this errand is urgent, and either `need` is a courtesy or the Flight is on a low-priority thread. The game may
     ///   starve such a thread, and its priority cannot be raised again.
@@ -78,9 +79,13 @@ public:
                               Deadline deadline = Deadline::max());
     /// Makes this errand urgent, and with it everything that it waits for.
     void hurry();
+    /// Says whether its thread is in a call that may never return.
+    void set_stuck(bool stuck);
 
     [[nodiscard]] bool urgent() const { return urgent_.load(std::memory_order_relaxed); }
-    [[nodiscard]] bool impatient() const { return impatient_; }
+    [[nodiscard]] bool impatient() const { return haste_ == Haste::impatient; }
+    /// Whether its own thread is the one that wants to draw.
+    [[nodiscard]] bool draws() const { return haste_ != Haste::none; }
     [[nodiscard]] bool on_this_thread() const { return thread_ == std::this_thread::get_id(); }
     [[nodiscard]] bool on_low_priority_thread() const;
     [[nodiscard]] bool stopped() const;
@@ -92,7 +97,8 @@ private:
     WaitGraph* graph_;
     const std::thread::id thread_ = std::this_thread::get_id();
     const ThreadPriority priority_;
-    const bool impatient_;
+    const Haste haste_;
+    bool stuck_ = false; ///< The graph's mutex guards it.
     /// It is raised under the graph's mutex. A reader without that mutex only chooses its way by it.
     std::atomic<bool> urgent_;
 };

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
-#include <cstdint>
 #include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
 
 namespace pso {
 
@@ -21,27 +24,27 @@ public:
         if (target == nullptr) {
             return;
         }
-        ++visitors_;
+        visitors_.push_back(std::this_thread::get_id());
         lock.unlock();
         use(*target);
         lock.lock();
-        if (--visitors_ == 0) {
-            left_.notify_all();
-        }
+        visitors_.erase(std::find(visitors_.begin(), visitors_.end(), std::this_thread::get_id()));
+        left_.notify_all();
     }
 
-    /// Turns new visitors away, and waits for the present ones to leave.
-    void cut() {
+    /// Turns new visitors away, and waits for the present ones to leave, except for the `lost` ones that never will.
+    void cut(std::span<const std::thread::id> lost = {}) {
+        const auto is_lost = [&](std::thread::id id) { return std::find(lost.begin(), lost.end(), id) != lost.end(); };
         std::unique_lock lock(mutex_);
         target_ = nullptr;
-        left_.wait(lock, [&] { return visitors_ == 0; });
+        left_.wait(lock, [&] { return std::all_of(visitors_.begin(), visitors_.end(), is_lost); });
     }
 
 private:
     std::mutex mutex_;
     std::condition_variable left_;
     T* target_;
-    std::uint32_t visitors_ = 0;
+    std::vector<std::thread::id> visitors_;
 };
 
 } // namespace pso

@@ -28,6 +28,11 @@ public:
 
 [[nodiscard]] Result<std::unique_ptr<Thread>> start_thread(ThreadOptions options, std::function<void()> body);
 
+/// Tells apart the threads that are running.
+enum class ThreadNumber : std::uintptr_t { none = 0 };
+/// The calling thread's. It makes no system call, and is async-signal-safe.
+[[nodiscard]] ThreadNumber thread_number();
+
 /// The cores that this process may run on; at least 1.
 [[nodiscard]] std::uint32_t core_count();
 

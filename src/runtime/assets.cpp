@@ -67,6 +67,25 @@ InterfaceHash Content::interface_hash() const {
     return key::combine(std::span(hashes).first(shader_count));
 }
 
+store::Ancestry Content::ancestry(std::span<const ShaderStage> stages, Digest program) const {
+    const auto tag = [](ContentHash content, std::uint64_t detail) {
+        BasicWriter<NameBuffer> both;
+        both.id(content);
+        both.fixed(detail);
+        return hash64(both.view());
+    };
+    store::Ancestry ancestry{.layout = store::Tag{layout ? tag(layout->content, 0) : 0}};
+    BasicWriter<NameBuffer> all;
+    all.id(program);
+    for (std::size_t i = 0; i < shader_count; ++i) {
+        const std::uint64_t shader = tag(shaders[i].content, hash64(as_bytes(stages[i].entry)));
+        ancestry.shaders[i] = store::Tag{shader};
+        all.fixed(shader);
+    }
+    ancestry.program = program ? store::Tag{hash64(all.view())} : store::Tag::none;
+    return ancestry;
+}
+
 /// What `Backend::prepare` made, with the bytes that it may still read.
 struct Assets::Object {
     Object(Backend& made_by, AssetKind asset_kind, const Asset& asset, NativeObject made)
@@ -114,19 +133,31 @@ Expected<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
     return {};
 }
 
-Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Errand& errand) {
+Expected<> Assets::check_fit(const PsoDesc& desc, const Content& content) const {
+    const auto input = [](const Asset& asset) { return Input{.bytes = asset.bytes, .native = asset.native}; };
+    std::array<Input, max_stages> shaders{};
+    std::transform(content.shaders.begin(), content.shaders.end(), shaders.begin(), input);
+    const Result<> fits = backend_->fits({.desc = desc,
+                                          .shaders = std::span(shaders).first(content.shader_count),
+                                          .layout = content.layout ? input(*content.layout) : Input{},
+                                          .pass = content.pass ? input(*content.pass) : Input{}});
+    return fits ? Expected<>() : Obstacle{Cause::misfit, fits.error()};
+}
+
+Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Errand& errand, Escort escort) {
     Inputs inputs;
     inputs.shader_count = content.shader_count;
     Expected<> result;
     for (std::size_t i = 0; result && i < content.shader_count; ++i) {
-        result = prepare_one(AssetKind::shader, desc.program.stages[i].shader, content.shaders[i], errand,
+        result = prepare_one(AssetKind::shader, desc.program.stages[i].shader, content.shaders[i], errand, escort,
                              inputs.shaders[i], inputs.shader_owners[i]);
     }
     if (result && content.layout) {
-        result = prepare_one(AssetKind::layout, {}, *content.layout, errand, inputs.layout, inputs.layout_owner);
+        result =
+            prepare_one(AssetKind::layout, {}, *content.layout, errand, escort, inputs.layout, inputs.layout_owner);
     }
     if (result && content.pass) {
-        result = prepare_one(AssetKind::pass, {}, *content.pass, errand, inputs.pass, inputs.pass_owner);
+        result = prepare_one(AssetKind::pass, {}, *content.pass, errand, escort, inputs.pass, inputs.pass_owner);
     }
     if (!result) {
         return result.obstacle();
@@ -134,15 +165,19 @@ Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Er
     return inputs;
 }
 
-Expected<> Assets::prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Errand& errand, Input& input,
-                               std::shared_ptr<const void>& owner) {
+Expected<> Assets::prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Errand& errand, Escort escort,
+                               Input& input, std::shared_ptr<const void>& owner) {
     input = {.bytes = asset.bytes, .native = asset.native};
     if (asset.native != NativeObject::none) {
         owner = asset.owner;
         return {};
     }
     Expected<ObjectPtr> object = objects_.get({kind, asset.content}, errand, [&]() -> Expected<ObjectPtr> {
-        const Result<NativeObject> made = backend_->prepare(kind, asset.bytes);
+        if (errand.stopped()) {
+            return Obstacle{Cause::withdrawn};
+        }
+        Result<NativeObject> made = NativeObject::none;
+        escort([&] { made = backend_->prepare(kind, asset.bytes); });
         if (!made) {
             return from_backend(shader ? with_context("shader " + to_string(shader), made.error()) : made.error());
         }

@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "key/interner.hpp"
 #include "runtime/shared_map.hpp"
+#include "store/item.hpp"
 
 #include <psocache/backend.hpp>
 
@@ -31,6 +32,8 @@ struct Content {
     /// Covers `pso` and all of the content.
     [[nodiscard]] Digest name(Digest pso) const;
     [[nodiscard]] InterfaceHash interface_hash() const;
+    /// `stages` are the ones that the shaders were fetched for, and `program` is their digest, or none for a part.
+    [[nodiscard]] store::Ancestry ancestry(std::span<const ShaderStage> stages, Digest program) const;
 };
 
 /// What a creation is given, and what keeps it alive.
@@ -53,8 +56,12 @@ public:
     [[nodiscard]] Expected<> fetch_bindings(const PsoDesc& desc, Content& content);
     [[nodiscard]] Expected<> fetch_shaders(const PsoDesc& desc, Content& content);
 
+    /// Makes one call to the driver, with whatever protection that needs.
+    using Escort = FunctionRef<void(FunctionRef<void()>)>;
     /// `content` must outlive the result.
-    [[nodiscard]] Expected<Inputs> prepare(const PsoDesc& desc, const Content& content, Errand& errand);
+    [[nodiscard]] Expected<Inputs> prepare(const PsoDesc& desc, const Content& content, Errand& errand, Escort escort);
+    /// Asks the backend whether the content fits the description, without preparing any of it.
+    [[nodiscard]] Expected<> check_fit(const PsoDesc& desc, const Content& content) const;
 
     /// While a program is expected, the modules of its shaders stay once they are made. So do layouts and passes,
     /// while any program is.
@@ -85,7 +92,7 @@ private:
     };
 
     [[nodiscard]] Expected<> prepare_one(AssetKind kind, ShaderId shader, const Asset& asset, Errand& errand,
-                                         Input& input, std::shared_ptr<const void>& owner);
+                                         Escort escort, Input& input, std::shared_ptr<const void>& owner);
     void keep(ShaderId shader, const ObjectPtr& object);
     void keep_binding(const ObjectPtr& object);
 

@@ -60,7 +60,11 @@ bool Attempts::run(schedule::Turn& turn) {
     if (for_draw) {
         errand.hurry();
     }
-    perform(lock, goal, {.errand = &errand, .turn = &turn, .for_draw = for_draw});
+    perform(lock, goal,
+            {.errand = &errand,
+             .turn = &turn,
+             .for_draw = for_draw,
+             .deferrals = member != nullptr ? std::optional(member->deferrals) : std::nullopt});
     return true;
 }
 
@@ -118,6 +122,15 @@ Lookup Attempts::try_at_once(Slot& slot) {
     return answer(slot);
 }
 
+Lookup Attempts::try_if_shunned(Slot& slot) {
+    Errand errand(graph_, Haste::urgent);
+    SlotLock lock = keeper_.lock(slot);
+    if (answer(slot).status == Status::pending && lock.attempt() == nullptr) {
+        perform(lock, Goal::drawable, {.errand = &errand, .for_draw = true, .only_if_shunned = true});
+    }
+    return answer(slot);
+}
+
 void Attempts::see_through(const BatchState& batch, Errand::Deadline deadline) {
     Errand errand(graph_);
     for (const Member& member : batch.members) {
@@ -144,6 +157,9 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     if (demand_for(slot).request) {
         slot.history.note_asked();
     }
+    const auto hear = [&](bool stuck) { set_stuck(attempt, stuck, ending, caller); };
+    caller.set_stuck = hear;
+    caller.reloads = slot.state().renewal == Renewal::reload;
     lock.begin(attempt);
     lock.unlock();
 
@@ -162,6 +178,29 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     // What was made and is not wanted is destroyed after this, with no lock held.
     lock.unlock();
     return failed;
+}
+
+void Attempts::set_stuck(Attempt& attempt, bool stuck, Settler::Ending ending, const Caller& caller) {
+    // Whoever is refused a wait for the errand must then find the attempt stuck, so that is set first and cleared last.
+    if (!stuck) {
+        caller.errand->set_stuck(false);
+    }
+    // A low-priority thread may only have been starved, so there a draw gets a try of its own.
+    const Cause cause = caller.errand->on_low_priority_thread() ? Cause::refused : Cause::stuck;
+    SlotLock lock = keeper_.lock(*attempt.slot);
+    attempt.stuck = stuck;
+    if (!stuck) {
+        return;
+    }
+    ending.work = {.span = {ending.work.span.start, clock_.now()}};
+    ending.voided = attempt.voided;
+    ending.for_draw = attempt.for_draw;
+    settler_.give_up(lock, ending, {cause, {Errc::failed, "stuck: the driver has not returned within the time limit"}});
+    lock.unlock();
+    caller.errand->set_stuck(true);
+    if (caller.turn != nullptr) {
+        caller.turn->abandon();
+    }
 }
 
 bool Attempts::is_wanted(const Attempt& attempt, InterfaceHash current) {

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] Lookup block(Slot& slot);
     /// Gives the slot a pipeline if that takes no compile and no wait.
     [[nodiscard]] Lookup try_at_once(Slot& slot);
+    /// Compiles the slot's pipeline on this thread if no other thread may.
+    [[nodiscard]] Lookup try_if_shunned(Slot& slot);
 
     /// Waits for a batch from inside one of the engine's callbacks. Others may be waiting for the attempt that made the
     /// callback, so this thread waits for the batch's attempts as a draw does, and makes the rest itself.
@@ -32,6 +34,7 @@ public:
 private:
     /// Leaves the slot unlocked. True if the attempt has failed, and that is now the slot's setback.
     bool perform(SlotLock& lock, Goal goal, Caller caller);
+    void set_stuck(Attempt& attempt, bool stuck, Settler::Ending ending, const Caller& caller);
     [[nodiscard]] bool overtakes(SlotLock& lock, Attempt& other, const Errand& errand);
     [[nodiscard]] bool is_wanted(const Attempt& attempt, InterfaceHash current);
 

@@ -40,8 +40,23 @@ BatchState::Milestones BatchState::finish(std::uint32_t cost) {
 }
 
 BatchState::Milestones BatchState::count_down(std::uint64_t step) {
-    const std::uint64_t left = left_.fetch_sub(step, std::memory_order_acq_rel) - step;
+    const std::uint64_t left = left_.fetch_sub(step) - step;
     return {.settled = (step & unsettled_mask) != 0 && (left & unsettled_mask) == 0, .done = left == 0};
+}
+
+void BatchState::hold(Member& member) {
+    const std::lock_guard lock(held_mutex_);
+    held_.push_back(&member);
+    holds_any_.store(true);
+}
+
+std::vector<schedule::Job*> BatchState::take_held() {
+    const std::lock_guard lock(held_mutex_);
+    if ((left_.load() & unsettled_mask) > held_.size()) {
+        return {};
+    }
+    holds_any_.store(false);
+    return std::exchange(held_, {});
 }
 
 void BatchState::worked(Span span) {

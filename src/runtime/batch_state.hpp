@@ -13,6 +13,7 @@
 #include <atomic>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -34,10 +35,11 @@ struct Member : schedule::Job {
     InterfaceHash interface_hash = InterfaceHash::unknown; ///< Its row was recorded with this.
     Want want;
     Stage stage = Stage::unattached;
-    bool queued = false;   ///< The pool has its job.
-    bool expected = false; ///< It owes `Assets::stop_expecting`.
-    bool resumed = false;  ///< It finishes what an earlier batch began, whose PSO it remains.
-    bool recorded = false; ///< Its row is from the directory's own list.
+    std::uint8_t deferrals = 0; ///< How often it has let the rest of its batch go first.
+    bool queued = false;        ///< The pool has its job.
+    bool expected = false;      ///< It owes `Assets::stop_expecting`.
+    bool resumed = false;       ///< It finishes what an earlier batch began, whose PSO it remains.
+    bool recorded = false;      ///< Its row is from the directory's own list.
 };
 
 /// A job that reads a program's part of the disk cache before the members need it. It has no family.
@@ -75,6 +77,12 @@ public:
     void worked(Span span);
     /// Counts a member whose content is gone. Call it before settling that member.
     void count_gone(const std::string& message);
+
+    /// Keeps a member's job back until every member is either settled or kept back.
+    void hold(Member& member);
+    /// The jobs that were kept back, if that time has come. Call it after `hold`, and after `settle` if `holds_any`.
+    [[nodiscard]] std::vector<schedule::Job*> take_held();
+    [[nodiscard]] bool holds_any() const { return holds_any_.load(); }
 
     [[nodiscard]] bool settled() const { return (left_.load(std::memory_order_acquire) & unsettled_mask) == 0; }
     [[nodiscard]] bool done() const { return left_.load(std::memory_order_acquire) == 0; }
@@ -117,6 +125,12 @@ private:
     std::atomic<Nanoseconds> elapsed_{Nanoseconds{}};
     std::atomic<std::uint32_t> gone_{0};
     std::string first_gone_; ///< Whoever counts the first writes it, and `left_` publishes it.
+
+    std::mutex held_mutex_;
+    std::vector<schedule::Job*> held_;
+    /// One thread writes this and reads `left_`, and another does the reverse. All four accesses are sequentially
+    /// consistent, so one of them finds that only held members are left.
+    std::atomic<bool> holds_any_{false};
 };
 
 } // namespace pso::runtime

@@ -127,6 +127,9 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
     }
     std::shared_ptr<BatchState> batch = member.batch->shared_from_this();
     const BatchState::Milestones milestones = batch->settle(member.cost, outcome, took_work, finished);
+    if (batch->holds_any()) {
+        queue_held(lock, *batch);
+    }
     pass(lock, std::move(batch), milestones);
 }
 
@@ -184,6 +187,24 @@ void Batches::put_back(SlotLock& lock) {
                 [this, member, batch = member->batch->shared_from_this()] { context_.pool.put_back(batch, *member); });
         }
     }
+}
+
+void Batches::defer(SlotLock& lock) {
+    for (Member* member = lock.slot().members; member != nullptr; member = member->next) {
+        if (member->stage == Member::Stage::waiting && !std::exchange(member->queued, true)) {
+            ++member->deferrals;
+            member->batch->hold(*member);
+            queue_held(lock, *member->batch);
+        }
+    }
+}
+
+void Batches::queue_held(SlotLock& lock, BatchState& batch) {
+    lock.afterwards([this, batch = batch.shared_from_this()] {
+        if (const std::vector<schedule::Job*> jobs = batch->take_held(); !jobs.empty() && !batch->settled()) {
+            context_.pool.append(batch, jobs);
+        }
+    });
 }
 
 void Batches::set_priority(BatchState& batch, Priority priority) {

@@ -59,6 +59,8 @@ public:
     void finish_primed(SlotLock& lock, const std::optional<Span>& span);
     /// Queues again the waiting members whose jobs have been run.
     void put_back(SlotLock& lock);
+    /// The same, but only once the rest of their batches has been settled.
+    void defer(SlotLock& lock);
 
 private:
     /// True if the member's job has to be queued.
@@ -66,6 +68,7 @@ private:
     void settle_one(SlotLock& lock, Member& member, Outcome outcome, bool by_job);
     void finish_one(SlotLock& lock, Member& member);
     void pass(SlotLock& lock, std::shared_ptr<BatchState> batch, BatchState::Milestones milestones);
+    void queue_held(SlotLock& lock, BatchState& batch);
     void sum_up(const BatchState& batch) const;
 
     const Context context_;

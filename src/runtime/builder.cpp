@@ -10,7 +10,7 @@ Digest quick_digest(Digest pso) {
 
 /// Links and quick compiles are only shortcuts. If the driver will not take one, the whole pipeline is compiled.
 bool leaves_the_whole(const Obstacle& obstacle) {
-    return obstacle.cause == Cause::unsupported || obstacle.cause == Cause::refused || obstacle.cause == Cause::banned;
+    return obstacle.cause == Cause::unsupported || obstacle.cause == Cause::refused || obstacle.cause == Cause::spared;
 }
 
 Expected<Product> as_product(Expected<NativePtr> made) {
@@ -64,8 +64,12 @@ Expected<Product> Builder::build(const Slot& slot, std::string_view label, Goal 
 }
 
 Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
-    const bool hurried = blueprint.caller.for_draw && goal == Goal::drawable;
-    const bool impatient = blueprint.caller.errand->impatient();
+    const Caller& caller = blueprint.caller;
+    if (!caller.for_draw && !caller.reloads && !creator_.allows_precaching()) {
+        return Obstacle{Cause::spared};
+    }
+    const bool hurried = caller.for_draw && goal == Goal::drawable;
+    const bool impatient = caller.errand->impatient();
     for (const Grade grade : {Grade::optimized, Grade::provisional}) {
         if (NativePtr adopted = hurried && blueprint.shared ? latest_.find(latest_key(blueprint, grade)) : nullptr) {
             return as_product(std::move(adopted));
@@ -79,7 +83,8 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
     if (const Expected<> fetched = context_.assets.fetch_bindings(blueprint.desc, content); !fetched) {
         return fetched.obstacle();
     }
-    if (const KitPtr shaders = hurried && links(slot) ? linker_.find_shaders(blueprint, content) : nullptr) {
+    if (const KitPtr shaders =
+            hurried && links(slot) && !caller.only_if_shunned ? linker_.find_shaders(blueprint, content) : nullptr) {
         if (Expected<NativePtr> linked = link(blueprint, content, *shaders);
             linked || !leaves_the_whole(linked.obstacle())) {
             return as_product(std::move(linked));
@@ -96,11 +101,32 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
         return Obstacle{Cause::outdated,
                         {Errc::invalid, "its row was recorded when its shaders had other inputs or bindings"}};
     }
+    if (const Expected<> fits = check_fit(goal, blueprint, content); !fits) {
+        return fits.obstacle();
+    }
     if (goal != Goal::parts) {
         return as_product(make_pipeline(goal, blueprint, content));
     }
     Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, content);
     return shaders ? Expected(Product{.parts = std::move(*shaders)}) : shaders.obstacle();
+}
+
+store::Item Builder::whole_item(const Blueprint& blueprint, const Content& content) const {
+    return {.program = interner_->digest(blueprint.key.program),
+            .pso = blueprint.digest,
+            .content = content.name(blueprint.digest)};
+}
+
+/// A draw's description is the game's own of today, and what the disk cache lists has been compiled as it is. Anything
+/// else may be from before a patch.
+Expected<> Builder::check_fit(Goal goal, const Blueprint& blueprint, const Content& content) const {
+    const Caller& caller = blueprint.caller;
+    if (caller.for_draw || (goal == Goal::optimized && !caller.reloads) ||
+        (goal != Goal::parts &&
+         context_.store.look_up(whole_item(blueprint, content), *caller.errand) == store::Listed::yes)) {
+        return {};
+    }
+    return context_.assets.check_fit(blueprint.desc, content);
 }
 
 Builder::NativeKey Builder::latest_key(const Blueprint& blueprint, Grade grade) const {
@@ -112,13 +138,11 @@ Expected<NativePtr> Builder::make_pipeline(Goal goal, const Blueprint& blueprint
     const Order whole{.call = Call::whole,
                       .desc = blueprint.desc,
                       .content = content,
-                      .item = {.program = interner_->digest(blueprint.key.program),
-                               .pso = blueprint.digest,
-                               .content = content.name(blueprint.digest)},
+                      .item = whole_item(blueprint, content),
                       .digest = blueprint.digest,
                       .label = blueprint.label,
                       .caller = blueprint.caller};
-    if (goal == Goal::drawable) {
+    if (goal == Goal::drawable && !blueprint.caller.only_if_shunned) {
         Expected<NativePtr> provisional = make_provisional(blueprint, whole);
         if (provisional ? *provisional != nullptr : !leaves_the_whole(provisional.obstacle())) {
             return provisional;

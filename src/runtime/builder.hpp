@@ -44,6 +44,8 @@ private:
 
     [[nodiscard]] Blueprint blueprint(const Slot& slot) const;
     [[nodiscard]] Expected<Product> make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] store::Item whole_item(const Blueprint& blueprint, const Content& content) const;
+    [[nodiscard]] Expected<> check_fit(Goal goal, const Blueprint& blueprint, const Content& content) const;
     [[nodiscard]] NativeKey latest_key(const Blueprint& blueprint, Grade grade) const;
     [[nodiscard]] Expected<NativePtr> make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content);
     [[nodiscard]] Expected<NativePtr> make_provisional(const Blueprint& blueprint, const Order& whole);

@@ -14,7 +14,9 @@ Cache::Cache(std::unique_ptr<Backend> backend, Source& source, const Options& op
 
 Cache::~Cache() {
     // Callbacks of the creations in progress may still call this Cache.
-    runtime_->close();
+    if (!runtime_->close()) {
+        [[maybe_unused]] const runtime::Runtime* const leaked = runtime_.release();
+    }
 }
 
 Result<ProgramKey> Cache::intern(const Program& program) {

@@ -7,8 +7,18 @@ namespace {
 
 using schedule::Company;
 
-bool uses_disk(Call call) {
-    return call != Call::interface_part && call != Call::link;
+store::Item item_of(const Order& order) {
+    store::Item item = order.item;
+    switch (order.call) {
+    case Call::whole: break;
+    case Call::quick: item.shortcut = store::Shortcut::quick; break;
+    case Call::shader_part: item.shortcut = store::Shortcut::part; break;
+    case Call::interface_part: item.shortcut = store::Shortcut::interface_part; break;
+    case Call::link: item.shortcut = store::Shortcut::link; break;
+    }
+    const bool has_all_shaders = order.call == Call::whole || order.call == Call::quick;
+    item.ancestry = order.content.ancestry(order.desc.program.stages, has_all_shaders ? item.program : Digest{});
+    return item;
 }
 
 Grade grade_of(Call call) {
@@ -56,32 +66,84 @@ private:
 
 } // namespace
 
+bool Creator::allows_precaching() const {
+    return context_.store.allows_precaching() && context_.watchdog.stuck() < 2 * std::max(context_.workers, 2U);
+}
+
+Expected<Company> Creator::admit(const store::Item& item, const Caller& caller) const {
+    using store::Standing;
+    Errand& errand = *caller.errand;
+    const Standing standing = context_.store.standing(item, errand);
+    if (standing == Standing::banned) {
+        const Ban ban = context_.store.ban_on(item, errand);
+        return Obstacle{Cause::banned,
+                        make_error(Errc::failed,
+                                   "banned: this {} crashed or hung the driver in earlier launches (ban {})",
+                                   to_string(ban.kind), to_string(ban.id))};
+    }
+    if (standing == Standing::shunned) {
+        if (item.shortcut != store::Shortcut::none) {
+            return Obstacle{Cause::spared};
+        }
+        return errand.draws() ? Expected(Company::none)
+                              : Obstacle{Cause::shunned,
+                                         {Errc::busy, "left to its first draw: earlier launches died while making it, "
+                                                      "or something that it shares"}};
+    }
+    if (caller.only_if_shunned) {
+        return Obstacle{Cause::withdrawn};
+    }
+    const int rounds_to_wait = standing == Standing::suspect ? 2 : standing == Standing::kin ? 1 : 0;
+    if (caller.deferrals && *caller.deferrals < rounds_to_wait && !errand.urgent()) {
+        return Obstacle{Cause::deferred};
+    }
+    if (context_.options.workers.serialize) {
+        return Company::none;
+    }
+    return standing == Standing::clear ? Company::any : Company::none_if_possible;
+}
+
+void Creator::watch(const Caller& caller, FunctionRef<void()> call) const {
+    const platform::ThreadNumber thread = platform::thread_number();
+    const auto tell = [&](bool stuck) {
+        if (caller.set_stuck) {
+            (*caller.set_stuck)(stuck);
+        }
+    };
+    const bool was_stuck = context_.watchdog.watch(call, [&] {
+        context_.store.note_stuck(thread);
+        tell(true);
+    });
+    if (was_stuck) {
+        tell(false);
+    }
+}
+
 Expected<NativePtr> Creator::create(const Order& order, Make make) {
     const Caller& caller = order.caller;
-    const bool serialized = context_.options.workers.serialize;
-    Company company = serialized ? Company::none : Company::any;
-    if (uses_disk(order.call)) {
-        const store::Standing standing = context_.store.standing(order.item);
-        if (standing == store::Standing::banned) {
-            return Obstacle{Cause::banned, {Errc::failed, "banned: it crashed the driver in earlier launches"}};
-        }
-        company = standing == store::Standing::suspect && !serialized ? Company::none_if_possible : company;
-        if (caller.turn != nullptr) {
-            const bool listed = context_.store.look_up(order.item, *caller.errand) == store::Listed::yes;
-            caller.turn->classify(listed ? schedule::Load::hit : schedule::Load::compile);
-        }
+    const store::Item item = item_of(order);
+    const Expected<Company> company = admit(item, caller);
+    if (!company) {
+        return company.obstacle();
     }
-    Expected<Inputs> inputs = context_.assets.prepare(order.desc, order.content, *caller.errand);
+    if (caller.turn != nullptr && store::holds_code(item.shortcut)) {
+        const bool listed = context_.store.look_up(item, *caller.errand) == store::Listed::yes;
+        caller.turn->classify(listed ? schedule::Load::hit : schedule::Load::compile);
+    }
+    Expected<Inputs> inputs =
+        context_.assets.prepare(order.desc, order.content, *caller.errand, [&](FunctionRef<void()> prepare) {
+            context_.store.prepare(item, *caller.errand, [&] { watch(caller, prepare); });
+        });
     if (!inputs) {
         return inputs.obstacle();
     }
 
-    std::optional<Timed> timed = call(order, *inputs, company, make);
+    std::optional<Timed> timed = call(order, item, *inputs, *company, make);
     if (timed && !timed->creation.created && timed->creation.created.error().code == Errc::out_of_memory) {
         if (caller.turn != nullptr) {
             caller.turn->back_off();
         }
-        timed = call(order, *inputs, serialized ? Company::none : Company::none_for_memory, make);
+        timed = call(order, item, *inputs, *company == Company::none ? Company::none : Company::none_for_memory, make);
     }
     if (!timed) {
         return Obstacle{Cause::withdrawn};
@@ -97,7 +159,8 @@ Expected<NativePtr> Creator::create(const Order& order, Make make) {
     return native;
 }
 
-std::optional<Creator::Timed> Creator::call(const Order& order, const Inputs& inputs, Company company, Make make) {
+std::optional<Creator::Timed> Creator::call(const Order& order, const store::Item& item, const Inputs& inputs,
+                                            Company company, Make make) {
     Errand& errand = *order.caller.errand;
     const Zone zone(context_.options.profiler, order);
     const schedule::Gate::Pass pass(gate_, errand, company);
@@ -109,14 +172,17 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const Inputs& in
     Nanoseconds end{};
     const auto create_with = [&](DriverCache* cache) {
         start = context_.clock.now();
-        Result<Created> created = make({.desc = order.desc,
-                                        .shaders = std::span(inputs.shaders).first(inputs.shader_count),
-                                        .layout = inputs.layout,
-                                        .pass = inputs.pass,
-                                        .cache = cache,
-                                        .name = order.item.content,
-                                        .label = order.label,
-                                        .quick = order.call == Call::quick});
+        Result<Created> created = Created{};
+        watch(order.caller, [&] {
+            created = make({.desc = order.desc,
+                            .shaders = std::span(inputs.shaders).first(inputs.shader_count),
+                            .layout = inputs.layout,
+                            .pass = inputs.pass,
+                            .cache = cache,
+                            .name = item.content,
+                            .label = order.label,
+                            .quick = order.call == Call::quick});
+        });
         end = context_.clock.now();
         if (created && order.call == Call::quick) {
             // Drivers need not keep unoptimised code, so a miss here says nothing about the blob.
@@ -124,9 +190,7 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const Inputs& in
         }
         return created;
     };
-    store::Creation creation = uses_disk(order.call)
-                                   ? context_.store.create(order.item, errand, pass.alone(), create_with)
-                                   : store::Creation{create_with(nullptr)};
+    store::Creation creation = context_.store.create(item, errand, create_with);
     if (creation.changed) {
         context_.saver.changed();
     }

@@ -6,6 +6,7 @@
 #include "runtime/graveyard.hpp"
 #include "runtime/telemetry.hpp"
 #include "schedule/gate.hpp"
+#include "schedule/watchdog.hpp"
 #include "store/saver.hpp"
 #include "store/store.hpp"
 
@@ -18,8 +19,8 @@ enum class Call : std::uint8_t {
     whole,
     quick,
     shader_part,
-    interface_part, ///< It holds no code, so it does not go to the disk cache, and never waits for that to load.
-    link,           ///< The same holds for this.
+    interface_part,
+    link,
 };
 
 /// One thing for the driver to make.
@@ -27,14 +28,14 @@ struct Order {
     Call call;
     const PsoDesc& desc;
     const Content& content;
-    store::Item item;
-    Digest digest; ///< This names the PSO that it is made for.
+    store::Item item; ///< The Creator fills in its ancestry, and which shortcut it is.
+    Digest digest;    ///< This names the PSO that it is made for.
     std::string_view label;
     Caller caller;
 };
 
-/// Surrounds every call that creates a pipeline with its inputs, the disk cache, the gate, a retry when memory runs
-/// out, and the accounts. Any thread may call it.
+/// Surrounds every call that creates a pipeline with its inputs, the disk cache, what earlier deaths ask for, the
+/// gate, the watchdog, a retry when memory runs out, and the accounts. Any thread may call it.
 class Creator {
 public:
     struct Context {
@@ -47,10 +48,15 @@ public:
         Counters& counters;
         Timings& timings;
         Trace& trace;
+        schedule::Watchdog& watchdog;
+        std::uint32_t workers;
     };
     using Make = FunctionRef<Result<Created>(const CreateInfo&)>;
 
     explicit Creator(const Context& context) : context_(context) {}
+
+    /// False if launch after launch has died in precaching, or if so many calls are stuck that it only loses threads.
+    [[nodiscard]] bool allows_precaching() const;
 
     /// Nothing is created once the caller's errand has been stopped.
     [[nodiscard]] Expected<NativePtr> create(const Order& order, Make make);
@@ -62,9 +68,12 @@ private:
         Nanoseconds duration{};
     };
 
+    /// The company in which the item may be created now.
+    [[nodiscard]] Expected<schedule::Company> admit(const store::Item& item, const Caller& caller) const;
+    void watch(const Caller& caller, FunctionRef<void()> call) const;
     /// Nothing if the gate did not let it in.
-    [[nodiscard]] std::optional<Timed> call(const Order& order, const Inputs& inputs, schedule::Company company,
-                                            Make make);
+    [[nodiscard]] std::optional<Timed> call(const Order& order, const store::Item& item, const Inputs& inputs,
+                                            schedule::Company company, Make make);
     void account(const Order& order, const Timed& timed, Native& native) const;
 
     Context context_;

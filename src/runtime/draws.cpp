@@ -10,6 +10,8 @@ FirstDraw without_pipeline(const Slot& slot) {
     case Setback::unsupported:
     case Setback::banned: return asked ? FirstDraw::hopeless : FirstDraw::missed;
     // Precaching has given up, and has left the compile to the draw.
+    case Setback::spared:
+    case Setback::shunned:
     case Setback::shortage:
     case Setback::resting:
     case Setback::failed_once: return FirstDraw::missed;
@@ -53,20 +55,9 @@ Lookup Draws::get(Slot& slot, OnMiss on_miss) {
     if (slot.state().setback == Setback::resting) {
         context_.keeper.end_rests();
     }
-    Attempts& attempts = context_.attempts;
-    Lookup lookup = attempts.answer(slot);
+    Lookup lookup = context_.attempts.answer(slot);
     if (lookup.status == Status::pending) {
-        const bool worth_a_try =
-            (slot.sharing != nullptr || context_.builder.links(slot)) && !slot.requests().has(schedule::Lane::urgent);
-        if (on_miss == OnMiss::block || worth_a_try) {
-            const Nanoseconds start = context_.clock.now();
-            lookup = on_miss == OnMiss::block ? attempts.block(slot) : attempts.try_at_once(slot);
-            context_.counters.blocked_ns.add((context_.clock.now() - start).count());
-        }
-        if (on_miss == OnMiss::skip && lookup.status == Status::pending) {
-            context_.pool.submit(slot, schedule::Lane::urgent);
-            context_.graph.free_workers();
-        }
+        lookup = serve_miss(slot, on_miss);
     }
     if (!lookup) {
         context_.counters.skipped_draws.add();
@@ -74,7 +65,29 @@ Lookup Draws::get(Slot& slot, OnMiss on_miss) {
     return lookup;
 }
 
+Lookup Draws::serve_miss(Slot& slot, OnMiss on_miss) {
+    Attempts& attempts = context_.attempts;
+    Lookup lookup{.status = Status::pending};
+    const bool queued = slot.requests().has(schedule::Lane::urgent);
+    const bool shunned = slot.state().setback == Setback::shunned;
+    if (on_miss == OnMiss::block || (!queued && (shunned || slot.sharing != nullptr || context_.builder.links(slot)))) {
+        const Nanoseconds start = context_.clock.now();
+        lookup = on_miss == OnMiss::block ? attempts.block(slot)
+                 : shunned                ? attempts.try_if_shunned(slot)
+                                          : attempts.try_at_once(slot);
+        context_.counters.blocked_ns.add((context_.clock.now() - start).count());
+    }
+    if (on_miss == OnMiss::skip && lookup.status == Status::pending) {
+        context_.pool.submit(slot, schedule::Lane::urgent);
+        context_.graph.free_workers();
+    }
+    return lookup;
+}
+
 Pipeline Draws::get_fallback(Slot& slot) {
+    if (slot.state().setback == Setback::shunned) {
+        (void)serve_miss(slot, OnMiss::skip);
+    }
     if (slot.pipeline.load(std::memory_order_relaxed) != Pipeline::none) {
         return use(slot);
     }

@@ -30,6 +30,8 @@ public:
 private:
     /// Stamps the slot, and returns its pipeline if it has one.
     [[nodiscard]] Pipeline use(Slot& slot);
+    /// Does what the draw can on its own thread, and leaves the rest to a worker.
+    [[nodiscard]] Lookup serve_miss(Slot& slot, OnMiss on_miss);
     void count_first_draw(Slot& slot, bool ready);
 
     const Context context_;

@@ -20,7 +20,9 @@ Native::~Native() {
         graveyard->backend_->destroy(pipeline);
         return;
     }
-    auto* const grave = new Graveyard::Grave{pipeline, std::move(layout), std::move(parts), nullptr};
+    auto* const grave =
+        std::make_unique<Graveyard::Grave>(Graveyard::Grave{pipeline, std::move(layout), std::move(parts), nullptr})
+            .release();
     while (!graveyard->fresh_.compare_exchange_weak(grave->next, grave)) {
     }
 }

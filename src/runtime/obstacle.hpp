@@ -13,10 +13,15 @@ enum class Cause : std::uint8_t {
     not_yet,     ///< The Source has not mounted the content.
     gone,        ///< The Source no longer has the content.
     outdated,    ///< The row was recorded for other shaders than today's.
+    misfit,      ///< Today's shaders do not fit the rest of the description, so the driver must not see it.
     unsupported, ///< This device cannot express it.
     refused,     ///< The driver or the Source gave some other error.
     shortage,    ///< Memory ran out, or the Source was busy. It is worth trying again later.
     banned,      ///< It crashed the driver in earlier launches.
+    shunned,     ///< Earlier launches died in it, so only a drawing thread may create it.
+    spared,      ///< Deaths or hangs have put a stop to this shortcut, or to all precaching.
+    deferred,    ///< An earlier launch died in it, so the rest of its batch goes first.
+    stuck,       ///< The driver has not returned in time.
     device_lost,
     withdrawn, ///< Nothing is wrong with it: the Cache is stopping, or a skipping draw would have had to wait.
 };

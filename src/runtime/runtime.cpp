@@ -10,6 +10,13 @@ store::Saver::Mode saver_mode(const Options& options) {
     return background ? store::Saver::Mode::background : store::Saver::Mode::on_flush;
 }
 
+Nanoseconds compile_timeout(const WorkerOptions& options) {
+    // The limit keeps `milliseconds::max()` from overflowing.
+    return options.deterministic
+               ? Nanoseconds{}
+               : std::min<std::chrono::milliseconds>(options.compile_timeout, std::chrono::hours(24 * 365));
+}
+
 schedule::Widths widths_of(const Measurements& measured) {
     return {.hits = measured.hit_workers, .compiles = measured.compile_workers};
 }
@@ -30,13 +37,15 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
              [this](store::Occasion occasion) { return save(occasion); }),
       pool_(options_.workers, widths_of(store_.measurements()), clock_, log_,
             [this](schedule::Turn& turn) { return run(turn); }),
+      watchdog_(compile_timeout(options_.workers), options_.workers.thread_name, log_),
       assets_(*backend_, source, interner_),
       residency_(*backend_, options_, clock_, stamps_),
       slots_(interner_, *backend_, options_.fold),
       keeper_(residency_, pool_, graph_, counters_, clock_, stamps_),
       recorder_(slots_, interner_, stamps_, options_.record ? &*saver_ : nullptr),
       builder_(*backend_, interner_,
-               {options_, clock_, assets_, store_, *saver_, residency_.graveyard(), counters_, timings_, trace_}),
+               {options_, clock_, assets_, store_, *saver_, residency_.graveyard(), counters_, timings_, trace_,
+                watchdog_, pool_.cap()}),
       batches_({keeper_, residency_, pool_, assets_, store_, interner_, graph_, log_}, lifeline_, options_.prime),
       settler_({keeper_, batches_, late_content_, builder_, recorder_, failures_, slots_, interner_, graph_, log_},
                options_.prime),
@@ -48,12 +57,18 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
                   counters_, timings_, trace_}) {}
 
-void Runtime::close() {
+bool Runtime::close() {
     saver_->try_again();
     shutdown(Nanoseconds::max());
-    lifeline_->cut();
-    pool_.dismiss();
+    const std::vector<std::thread::id> lost = watchdog_.close();
+    lifeline_->cut(lost);
+    pool_.dismiss(lost);
     saver_.reset();
+    if (!lost.empty()) {
+        log_.warn("{} calls are still stuck in the driver, so the Cache's memory and pipelines are not freed",
+                  lost.size());
+    }
+    return lost.empty();
 }
 
 bool Runtime::run(schedule::Turn& turn) {

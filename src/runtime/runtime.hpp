@@ -18,7 +18,8 @@ class Runtime {
 public:
     Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp);
     /// Shuts down, and ends every thread and every use by a Batch. It must come before destruction.
-    void close();
+    /// False if a thread is stuck in the driver, which may still be using anything here: then never destroy it.
+    [[nodiscard]] bool close();
 
     [[nodiscard]] Backend& backend() { return *backend_; }
     [[nodiscard]] key::Interner& interner() { return interner_; }
@@ -44,8 +45,8 @@ private:
     [[nodiscard]] bool run(schedule::Turn& turn);
     [[nodiscard]] Result<> save(store::Occasion occasion);
 
-    // Each of these may use those above it until it is destroyed. The pool and the saver call those below them too, so
-    // `close` ends their threads first.
+    // Each of these may use those above it until it is destroyed. The saver, the pool and the watchdog call those below
+    // them too, so `close` ends their threads first.
     const Options options_;
     const Log log_;
     const Clock clock_;
@@ -62,6 +63,7 @@ private:
     store::RecordingFile recording_file_;
     std::optional<store::Saver> saver_;
     schedule::Pool pool_;
+    schedule::Watchdog watchdog_;
     Assets assets_;
     Residency residency_;
     SlotTable slots_;

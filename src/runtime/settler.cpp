@@ -8,7 +8,11 @@ namespace {
 Event event_of(Cause cause) {
     switch (cause) {
     case Cause::not_yet: return Event::not_yet;
-    case Cause::outdated: return Event::outdated;
+    case Cause::outdated:
+    case Cause::misfit: return Event::outdated;
+    case Cause::spared: return Event::spared;
+    case Cause::shunned: return Event::shunned;
+    case Cause::stuck: return Event::stuck;
     case Cause::unsupported: return Event::unsupported;
     case Cause::shortage: return Event::shortage;
     case Cause::banned: return Event::banned;
@@ -24,10 +28,14 @@ Event event_of(Goal goal, const Product& made) {
 }
 
 Outcome outcome_of(Cause cause) {
-    if (cause == Cause::not_yet) {
-        return Outcome::not_yet;
+    switch (cause) {
+    case Cause::not_yet: return Outcome::not_yet;
+    case Cause::unsupported:
+    case Cause::misfit:
+    case Cause::spared:
+    case Cause::shunned: return Outcome::skipped;
+    default: return Outcome::failed;
     }
-    return cause == Cause::unsupported ? Outcome::skipped : Outcome::failed;
 }
 
 std::optional<Outcome> skipped_if_outdated(const Member& member, InterfaceHash current) {
@@ -48,6 +56,8 @@ bool Settler::take_in(SlotLock& lock, const Ending& ending, const Expected<Produ
         }
     } else if (made && !ending.voided) {
         succeed(lock, ending, *made);
+    } else if (!made && made.obstacle().cause == Cause::deferred) {
+        context_.batches.defer(lock);
     } else if (!ending.voided && made.obstacle().cause != Cause::withdrawn && !context_.graph.stopped() &&
                still_applies(lock.slot().state(), ending.goal)) {
         failed = fail(lock, ending, made.obstacle());
@@ -55,6 +65,12 @@ bool Settler::take_in(SlotLock& lock, const Ending& ending, const Expected<Produ
     context_.batches.put_back(lock);
     context_.keeper.reschedule(lock);
     return failed;
+}
+
+void Settler::give_up(SlotLock& lock, const Ending& ending, const Obstacle& obstacle) {
+    if (!take_in(lock, ending, obstacle)) {
+        report(lock, ending, obstacle);
+    }
 }
 
 Circumstances Settler::circumstances(const Slot& slot, const Ending& ending) const {
@@ -104,11 +120,15 @@ bool Settler::fail(SlotLock& lock, const Ending& ending, const Obstacle& obstacl
     context_.keeper.apply(lock, event_of(cause), circumstances(slot, ending));
     if (cause == Cause::outdated) {
         slot.history.forget_asked();
+    } else if (cause == Cause::misfit || cause == Cause::spared) {
+        // Neither applies to a draw, so one that has asked meanwhile is still served.
+        slot.history.forget_asked();
+        slot.withdraw(asking_lanes - schedule::LaneSet{schedule::Lane::urgent});
     } else {
         slot.withdraw(asking_lanes);
         context_.recorder.learn(slot, resident ? InterfaceHash::unknown : ending.interface_hash, 0);
     }
-    if (cause != Cause::not_yet) {
+    if (cause != Cause::not_yet && cause != Cause::spared) {
         report(lock, ending, obstacle);
     }
     context_.batches.settle(lock, ending.work, [&](const Member& member) {
@@ -142,7 +162,9 @@ void Settler::report(SlotLock& lock, const Ending& ending, const Obstacle& obsta
     std::string message = fmt::format("PSO {}: {}", name.empty() ? to_string(digest) : name, obstacle.error.message);
 
     // Patches and other platforms' rows are everyday causes. The report lists them, and a batch sums up what is gone.
-    bool everyday = obstacle.cause == Cause::outdated || (obstacle.cause == Cause::unsupported && !ending.for_draw);
+    bool everyday = obstacle.cause == Cause::outdated || obstacle.cause == Cause::shunned ||
+                    (obstacle.cause == Cause::misfit && !lock.slot().state().resident()) ||
+                    (obstacle.cause == Cause::unsupported && !ending.for_draw);
     bool recorded = false;
     for (Member* member = slot.members; member != nullptr && obstacle.cause == Cause::gone; member = member->next) {
         if (member->stage == Member::Stage::waiting) {

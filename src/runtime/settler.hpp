@@ -40,6 +40,8 @@ public:
     [[nodiscard]] std::uint32_t mounts() const { return context_.late_content.mounts(); }
     /// True if the attempt has failed, and that is now the slot's setback. Whatever is left to do is queued again.
     bool take_in(SlotLock& lock, const Ending& ending, const Expected<Product>& made);
+    /// The same for an attempt that is stuck in the driver, which is reported whatever else has happened.
+    void give_up(SlotLock& lock, const Ending& ending, const Obstacle& obstacle);
 
 private:
     [[nodiscard]] Circumstances circumstances(const Slot& slot, const Ending& ending) const;

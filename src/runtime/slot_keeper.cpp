@@ -12,7 +12,9 @@ constexpr int rests_to_end_at_once = 16;
 
 Counter* counter_for(Counters& counters, Setback setback) {
     switch (setback) {
-    case Setback::none: break;
+    case Setback::none:
+    case Setback::spared:
+    case Setback::shunned: break;
     case Setback::not_yet: return &counters.not_yet;
     case Setback::outdated: return &counters.outdated;
     case Setback::shortage:

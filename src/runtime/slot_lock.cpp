@@ -16,10 +16,13 @@ bool SlotLocks::wait_for_attempts(Errand& errand, Errand::Deadline deadline) {
     for (Stripe& stripe : stripes_) {
         std::unique_lock lock(stripe.mutex);
         const auto first_of_others = [&] {
-            return std::find_if_not(stripe.attempts.begin(), stripe.attempts.end(), is_on_this_thread);
+            const auto found = std::find_if(stripe.attempts.begin(), stripe.attempts.end(), [](const Attempt* each) {
+                return !each->stuck && !is_on_this_thread(each);
+            });
+            return found != stripe.attempts.end() ? *found : nullptr;
         };
-        for (auto other = first_of_others(); other != stripe.attempts.end(); other = first_of_others()) {
-            if (errand.wait((*other)->flight, lock, Need::end, deadline) != Waited::landed) {
+        while (Attempt* const other = first_of_others()) {
+            if (errand.wait(other->flight, lock, Need::end, deadline) != Waited::landed && first_of_others() == other) {
                 return false;
             }
         }
@@ -62,7 +65,7 @@ void SlotLock::end(Attempt& attempt) {
 
 Attempt* SlotLock::attempt() const {
     const auto found = std::find_if(stripe_.attempts.rbegin(), stripe_.attempts.rend(),
-                                    [&](const Attempt* each) { return each->slot == &slot_; });
+                                    [&](const Attempt* each) { return each->slot == &slot_ && !each->stuck; });
     return found != stripe_.attempts.rend() ? *found : nullptr;
 }
 

@@ -18,6 +18,7 @@ struct Attempt {
     Flight flight;
     bool for_draw;       ///< A draw is waiting for it, or is being skipped.
     bool voided = false; ///< A reload or a release has come between, so its result must not be used.
+    bool stuck = false;  ///< It has been given up, and counts for nothing unless its call returns after all.
 };
 
 /// The mutexes of all slots. Slots share a few, and each mutex also guards the attempts on its slots.

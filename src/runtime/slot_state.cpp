@@ -56,6 +56,9 @@ Setback setback_without_pipeline(Setback before, Event failure, bool for_draw) {
     switch (failure) {
     case Event::not_yet: return Setback::not_yet;
     case Event::outdated: return Setback::outdated;
+    case Event::spared: return Setback::spared;
+    case Event::shunned: return Setback::shunned;
+    case Event::stuck: return Setback::failed;
     case Event::unsupported: return Setback::unsupported;
     case Event::banned: return Setback::banned;
     case Event::shortage:
@@ -101,7 +104,10 @@ Transition transition(SlotState state, Event event, const Circumstances& now) {
     case Event::not_yet:
     case Event::outdated:
     case Event::shortage:
+    case Event::spared:
+    case Event::shunned:
     case Event::refused:
+    case Event::stuck:
     case Event::unsupported:
     case Event::banned: return {after_failure(state, event, now)};
 
@@ -169,7 +175,9 @@ Goal goal_for(SlotState state, Demand demand) {
         }
         return renews ? Goal::optimized : Goal::none;
     }
-    const bool asked = demand.draw || (demand.request && state.setback != Setback::failed_once);
+    const bool left_to_draws =
+        state.setback == Setback::failed_once || state.setback == Setback::spared || state.setback == Setback::shunned;
+    const bool asked = demand.draw || (demand.request && !left_to_draws);
     if ((asked && draw_may_try(state)) || batches.has(Want::pipeline) || batches.has(Want::replacement)) {
         return Goal::drawable;
     }

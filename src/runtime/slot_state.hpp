@@ -24,6 +24,8 @@ enum class Setback : std::uint8_t {
     none,
     not_yet,     ///< `content_mounted` will ask again.
     outdated,    ///< Only rows for other shaders asked for it. Anyone else may still do so.
+    spared,      ///< Precaching has been given up for this launch. A draw may still ask for it.
+    shunned,     ///< Only a drawing thread may make it.
     shortage,    ///< Memory ran out. Anyone may try again.
     resting,     ///< Memory ran out, and only a batch may try again before the rest is over.
     failed_once, ///< A draw gets one more try.
@@ -90,7 +92,10 @@ enum class Event : std::uint8_t {
     not_yet,
     outdated,
     shortage,
+    spared,
+    shunned,
     refused,
+    stuck,
     unsupported,
     banned,
     // Something else has happened.

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
+#include <thread>
 
 namespace pso::schedule {
 
@@ -25,7 +27,10 @@ public:
     virtual ~Crew() = default;
 
     /// Waits for the calls of `serve` in progress, which may go on using the crew. None starts afterwards.
-    virtual void dismiss() = 0;
+    /// If threads are `lost` in a call that never returns, it does not wait for them, and must never be destroyed.
+    virtual void dismiss(std::span<const std::thread::id> lost) = 0;
+    /// Makes up for a worker that may never come back. One thread at a time, and not during `dismiss`.
+    virtual void reinforce(ThreadPriority /*priority*/) {}
 
     /// Has `serve` called soon. Any thread, with no lock held.
     virtual void summon(ThreadPriority priority) = 0;

@@ -5,7 +5,6 @@
 namespace pso::schedule {
 
 Gate::Pass::Pass(Gate& gate, Errand& errand, Company company) : gate_(gate), flight_(errand), company_(company) {
-    const Need need = company == Company::any || company == Company::none_if_possible ? Need::courtesy : Need::result;
     std::vector<const Pass*> disregarded;
     std::unique_lock lock(gate.mutex_);
     gate.passes_.push_back(this);
@@ -18,7 +17,9 @@ Gate::Pass::Pass(Gate& gate, Errand& errand, Company company) : gate_(gate), fli
             break;
         }
         const Pass* const other = *blocker;
-        const Waited waited = errand.wait((*blocker)->flight_, lock, need);
+        const bool courtesy =
+            (company == Company::any || company == Company::none_if_possible) && other->company_ != Company::none;
+        const Waited waited = errand.wait((*blocker)->flight_, lock, courtesy ? Need::courtesy : Need::result);
         if (waited == Waited::expired || (errand.impatient() && company == Company::none)) {
             return;
         }
@@ -29,8 +30,6 @@ Gate::Pass::Pass(Gate& gate, Errand& errand, Company company) : gate_(gate), fli
             disregarded.clear();
         }
     }
-    alone_ = company != Company::any &&
-             std::none_of(gate.passes_.begin(), gate.passes_.end(), [](const Pass* other) { return other->inside_; });
     inside_ = true;
 }
 
@@ -43,6 +42,10 @@ Gate::Pass::~Pass() {
 bool Gate::Pass::yields_to(const Pass& other) const {
     if (company_ == Company::any) {
         return other.company_ != Company::any;
+    }
+    if (company_ == Company::none_if_possible && other.company_ == company_ && !other.inside_) {
+        const std::vector<Pass*>& passes = gate_.passes_;
+        return std::find(passes.begin(), passes.end(), &other) < std::find(passes.begin(), passes.end(), this);
     }
     return other.inside_ || (company_ == Company::none && other.flight_.owner().urgent() && !flight_.owner().urgent());
 }

@@ -11,11 +11,12 @@ namespace pso::schedule {
 /// What a call into the driver asks of the others.
 enum class Company : std::uint8_t {
     any,
-    /// It runs alone as a precaution, which an urgent errand skips and does not respect in others.
+    /// It runs alone as a precaution, which an urgent errand skips and does not respect in others. Such calls go in
+    /// order of arrival.
     none_if_possible,
     /// It needs the memory that the others hold, so even an urgent errand waits for those at normal priority.
     none_for_memory,
-    /// The driver gets concurrency wrong. Everyone waits, and urgent errands go first.
+    /// The driver gets concurrency wrong, or a death in it is to convict. Everyone waits, and urgent errands go first.
     none,
 };
 
@@ -30,8 +31,6 @@ public:
 
         /// False if the errand was stopped, or is too impatient to wait for its turn.
         [[nodiscard]] bool inside() const { return inside_; }
-        /// Whether it asked to be alone, and was when it went in.
-        [[nodiscard]] bool alone() const { return alone_; }
 
     private:
         [[nodiscard]] bool yields_to(const Pass& other) const;
@@ -40,7 +39,6 @@ public:
         Flight flight_;
         const Company company_;
         bool inside_ = false; ///< The gate's mutex guards it.
-        bool alone_ = false;
     };
 
 private:

@@ -58,6 +58,11 @@ void Turn::back_off() {
     pool_->back_off();
 }
 
+void Turn::abandon() {
+    pool_->crew_->reinforce(shift_);
+    pool_->change([&] { std::erase(pool_->running_, this); });
+}
+
 Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const Log& log, Run run)
     : clock_(clock),
       run_(std::move(run)),
@@ -75,9 +80,9 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
     change([] {});
 }
 
-void Pool::dismiss() {
+void Pool::dismiss(std::span<const std::thread::id> lost) {
     stop();
-    crew_->dismiss();
+    crew_->dismiss(lost);
 }
 
 void Pool::append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jobs) {
@@ -161,7 +166,7 @@ Pick Pool::take_for_waiter(const std::shared_ptr<Queue>& queue, bool timed) {
     const auto busy = [this](Family family) { return is_running(family); };
     const auto handed =
         std::find_if(handed_over_.begin(), handed_over_.end(), [&](const Pick& pick) { return pick.queue == queue; });
-    if (!timed || workers_are_absent()) {
+    if ((!timed && (shares_threads_ || limit() == 0)) || workers_are_absent()) {
         if (handed == handed_over_.end()) {
             return lanes_.take(queue, busy);
         }

@@ -51,6 +51,8 @@ public:
     void classify(Load load);
     /// The driver ran out of memory: halves the concurrency until the pace or limit next changes.
     void back_off();
+    /// The job's thread may never come back, so another worker takes its place. Only the watchdog calls it.
+    void abandon();
 
 private:
     friend class Pool;
@@ -88,8 +90,9 @@ public:
     void finish(Queue& queue);
 
     /// Returns once `done`, which must take no lock, or false at the timeout. If no worker is about to run the jobs of
-    /// `queue` at normal priority, the caller sees to it, one job at a time. It runs them itself when it has no
-    /// timeout or there is nobody else; otherwise it hands them to a worker, so that it can leave in time.
+    /// `queue` at normal priority, the caller sees to it, one job at a time. It hands them to a worker, so that
+    /// no job can hold it. It runs them itself if there is nobody else, or if it has no timeout and the engine has
+    /// chosen the threads, with an executor or a limit of 0.
     bool wait(const std::shared_ptr<Queue>& queue, FunctionRef<bool()> done, Nanoseconds timeout);
     /// Runs one job that has something to do, whatever the pace and limit but within the cap. False if there is no such
     /// job, or if it found no room or no such job within `patience`.
@@ -100,8 +103,8 @@ public:
     void set_limit(std::uint32_t limit);
     /// Starts nothing more.
     void stop();
-    /// Stops, and waits for the workers to leave. Not from a job.
-    void dismiss();
+    /// Stops, and waits for the workers to leave. Not from a job. See `Crew::dismiss`.
+    void dismiss(std::span<const std::thread::id> lost = {});
 
     [[nodiscard]] std::uint32_t cap() const { return cap_; }
     [[nodiscard]] Widths measured();

@@ -1,15 +1,18 @@
 #include "store/blob_files.hpp"
 
 #include "base/replace_file.hpp"
+#include "store/shipped.hpp"
 
 namespace pso::store {
 
 BlobFiles::BlobFiles(Folder& folder, std::span<const FileInfo> files, Identity identity, const DiskOptions& options)
-    : guard_(folder, files),
+    : guard_(folder, files, options.supervised),
       folder_(folder),
       identity_(std::move(identity)),
       shipped_(options.shipped),
-      budget_(folder, options.budget) {}
+      budget_(folder, options.budget) {
+    check_shipped(folder, shipped_, identity_);
+}
 
 ShardFile BlobFiles::parse(ByteView file, ShardId shard) const {
     ShardFile parsed = parse_shard(file, folder_.name, shard);

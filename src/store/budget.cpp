@@ -74,20 +74,10 @@ bool Budget::remove(const std::string& path, std::uint64_t size) {
     return true;
 }
 
-bool Budget::is_in_use(const OtherFolder& folder) const {
-    return std::any_of(folder.files.begin(), folder.files.end(), [&](const FileInfo& file) {
-        if (kind_of(file.name) != FileKind::journal) {
-            return false;
-        }
-        const auto lock = folder_.storage.try_lock(join(folder.path, file.name), 0);
-        return !lock && lock.error().code == Errc::busy;
-    });
-}
-
 void Budget::evict_others(std::uint64_t target) {
     while (used_ > target && !others_.empty()) {
         OtherFolder& other = others_.back();
-        if (is_in_use(other)) {
+        if (has_live_journal(folder_.storage, other.path, other.files)) {
             others_.pop_back();
             continue;
         }

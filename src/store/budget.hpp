@@ -40,7 +40,6 @@ private:
 
     /// The library's lasting files among `files`, counted.
     std::vector<FileInfo> count(const std::string& directory, std::vector<FileInfo> files);
-    [[nodiscard]] bool is_in_use(const OtherFolder& folder) const;
     /// Until no more than `target` bytes are used, if possible.
     void evict_others(std::uint64_t target);
     bool remove(const std::string& path, std::uint64_t size);

@@ -1,14 +1,14 @@
-// A `.psocrashes`: what the deaths of earlier processes point to. A crash and a kill look alike, so a death is only a
-// strike against whatever was under way, and nothing is barred for ever.
+// A `.psocrashes`: what the deaths of earlier processes point to. judge.hpp decides what goes into it.
 #pragma once
 
 #include "base/envelope.hpp"
 #include "store/journal.hpp"
 
+#include <psocache/crash.hpp>
+
 #include <cstdint>
 #include <map>
-#include <span>
-#include <vector>
+#include <optional>
 
 namespace pso::store {
 
@@ -18,44 +18,60 @@ inline constexpr FileFormat crash_record_format{
 /// What a death can be held against.
 class Accused {
 public:
+    /// The numbers are stored.
     enum class Kind : std::uint8_t {
-        item,
-        blob,          ///< One file that cannot be deleted.
+        // Enough strikes bar one of these.
+        blob = 1,      ///< One file that cannot be deleted.
         shard,         ///< Whatever blob the shard has: a rebuilt one crashed too.
-        any_blob,      ///< No blob at all has been seen to load.
-        blob_streak,   ///< Launch after launch dies on some blob.
+        any_blob,      ///< Only releases that wrote version 1 of the journal made this mark. It still bars every blob.
+        blob_streak,   ///< One launch after another has convicted a blob.
         empty_cache,   ///< The driver's cache object itself.
         serialize,     ///< One shard's export.
         any_serialize, ///< Exports keep dying, in one shard after another.
-        overlap,       ///< Launch after launch dies with several creations under way, none of which crashes alone.
+        overlap,       ///< Launch after launch dies with several creations under way.
         shipped_blobs, ///< All blobs were to be discarded, and these cannot be deleted.
-        rebuilt_blobs, ///< Discarding all blobs after a streak did not end the streaks.
+        rebuilt_blobs, ///< Discarding all blobs did not help.
         ignored_blob,  ///< No death: a shipped file that the driver takes and does not use.
+        precaching,    ///< Launch after launch dies with work ahead of need under way.
+        shortcuts,     ///< One kind of them. The Shortcut takes the place of the shard.
+        pso_ban,
+        program_ban,
+        shader_ban,
+        // The strikes of these are a weight of evidence, which bars nothing by itself.
+        pso,
+        program,
+        shader,
+        shortcut, ///< One part, quick compile or link.
+        hit,      ///< Taking one item out of a blob.
+        load,     ///< Opening one shard's cache.
+        pauses,   ///< How often precaching has been paused since a launch last got through it.
     };
 
     /// For the kinds that there is only one of.
-    explicit Accused(Kind kind) : Accused(kind, {}) {}
-    Accused(Kind kind, ShardId shard) : Accused(kind, shard, 0) {}
-    [[nodiscard]] static Accused item(Digest content);
+    explicit Accused(Kind kind) : Accused(kind, 0, 0) {}
+    Accused(Kind kind, ShardId shard) : Accused(kind, static_cast<std::uint8_t>(shard), 0) {}
+    Accused(Kind kind, Tag tag) : Accused(kind, 0, static_cast<std::uint64_t>(tag)) {}
+    /// For one item, by its content.
+    Accused(Kind kind, Digest content);
+    explicit Accused(Shortcut shortcut) : Accused(Kind::shortcuts, static_cast<std::uint8_t>(shortcut), 0) {}
     [[nodiscard]] static Accused blob(const BlobId& blob, Kind kind = Kind::blob);
+    /// A ban that holds only together with one layout.
+    [[nodiscard]] static Accused with_layout(Kind kind, Tag tag, Tag layout);
+    /// Nothing if this version does not know the key's kind.
+    [[nodiscard]] static std::optional<Accused> from_key(Digest key);
 
     [[nodiscard]] Digest key() const { return key_; }
+    [[nodiscard]] Kind kind() const { return static_cast<Kind>(key_.high >> 8); }
     /// How many strikes bar it.
     [[nodiscard]] std::uint32_t limit() const;
+    /// What its bar is to an engine. Nothing if that keeps a launch from nothing.
+    [[nodiscard]] std::optional<Ban::Kind> ban_kind() const;
 
 private:
-    Accused(Kind kind, ShardId shard, std::uint64_t detail);
+    Accused(Kind kind, std::uint8_t which, std::uint64_t detail)
+        : key_{.high = static_cast<std::uint64_t>(kind) << 8 | which, .low = detail} {}
 
-    Kind kind_;
     Digest key_;
-};
-
-/// What has to be done about some deaths.
-struct Verdict {
-    std::vector<BlobId> blobs{}; ///< Not to be loaded again.
-    bool discard_all_blobs = false;
-    /// Opening a cache may have been the cause, so try an empty one before anything else can get in the way.
-    bool probe_empty_cache = false;
 };
 
 /// What is held against one Accused.
@@ -73,28 +89,27 @@ public:
     /// Empty if there is no mark.
     [[nodiscard]] Bytes encode() const;
 
-    /// Weighs the journals of the processes that have died since the last launch, oldest first.
-    /// With `others_running`, the lack of a death may only mean that one of them has just judged it.
-    [[nodiscard]] Verdict judge(std::span<const std::vector<Note>> journals, std::int64_t now,
-                                bool others_running = false);
+    /// Adds strikes, and answers how many there are now.
+    std::uint32_t strike(const Accused& accused, std::uint32_t strikes, std::int64_t now);
     /// Bars at once; for longer, if it has been barred before.
     void convict(const Accused& accused, std::int64_t now);
+    void put(const Accused& accused, const Mark& mark) { marks_[accused.key()] = mark; }
     void acquit(Digest key) { marks_.erase(key); }
+    void forget_old(std::int64_t now);
 
+    [[nodiscard]] const std::map<Digest, Mark>& marks() const { return marks_; }
     /// Null if nothing is held against it.
     [[nodiscard]] const Mark* find(const Accused& accused) const;
-    /// The first bar lasts a day, and each further one four times as long, up to 64 days.
-    [[nodiscard]] bool bars(const Accused& accused, std::int64_t now) const;
+    [[nodiscard]] std::uint32_t strikes(const Accused& accused) const;
+    /// When the bar that holds `now` ends. The first lasts a day, and each further one four times as long, up to 64.
+    [[nodiscard]] std::optional<std::int64_t> barred_until(const Accused& accused, std::int64_t now) const;
+    [[nodiscard]] bool bars(const Accused& accused, std::int64_t now) const {
+        return barred_until(accused, now).has_value();
+    }
 
     friend bool operator==(const CrashRecord&, const CrashRecord&) = default;
 
 private:
-    void strike(const Accused& accused, std::uint32_t strikes, std::int64_t now);
-    void judge_item(const Note& note, bool only_cause, std::int64_t now);
-    /// True if the death adds to the streak of those on blobs.
-    bool judge_death(std::span<const Note> notes, std::int64_t now, Verdict& verdict);
-    void forget_old(std::int64_t now);
-
     std::map<Digest, Mark> marks_;
 };
 

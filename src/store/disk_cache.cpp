@@ -52,7 +52,7 @@ Start DiskCache::load(const std::function<bool(std::span<const std::byte>)>& cre
     }
     bool created = false;
     for (const store::StoredBlob& stored : state_->files->read(store::engine_shard)) {
-        guard.open_blob(stored.id, [&] { created = create(stored.blob); });
+        guard.open_blob(stored.id, store::Purpose::by_draw, [&] { created = create(stored.blob); });
         if (created) {
             guard.blob_proven(store::engine_shard);
             break;
@@ -64,7 +64,7 @@ Start DiskCache::load(const std::function<bool(std::span<const std::byte>)>& cre
     }
     const bool warm = created;
     if (!warm) {
-        guard.open_empty([&] { created = create({}); });
+        guard.open_empty(store::engine_shard, store::Purpose::by_draw, [&] { created = create({}); });
     }
     (void)guard.save();
     state_->uncached = !created;

@@ -1,5 +1,6 @@
 #include "store/folder.hpp"
 
+#include "store/journal.hpp"
 #include "store/shard_file.hpp"
 
 #include <algorithm>
@@ -29,15 +30,26 @@ std::vector<FileInfo> files_by_age(Storage& storage, std::string_view directory)
     return *std::move(files);
 }
 
+bool has_live_journal(Storage& storage, std::string_view path, std::span<const FileInfo> files) {
+    return std::any_of(files.begin(), files.end(), [&](const FileInfo& file) {
+        if (kind_of(file.name) != FileKind::journal) {
+            return false;
+        }
+        const auto lock = storage.try_lock(join(path, file.name), 0);
+        return !lock && lock.error().code == Errc::busy;
+    });
+}
+
 bool remove_unless_newer(Storage& storage, const std::string& path) {
     const Result<Bytes> file = storage.read(path, shard_format.max_size);
     if (!file && file.error().code != Errc::too_large) {
         return file.error().code == Errc::not_found;
     }
-    // The formats in an identity's folder share one version number, so the magic does not matter.
+    // Apart from the journal, the formats in an identity's folder share one version number.
     FileFormat any_format = shard_format;
     if (file && file->size() >= any_format.magic.size()) {
         any_format.magic = as_text(*file).substr(0, any_format.magic.size());
+        any_format.version = any_format.magic == journal_format.magic ? journal_format.version : shard_format.version;
         if (unseal(any_format, *file).refusal == Refusal::newer_format) {
             return false;
         }

@@ -40,6 +40,9 @@ struct Folder {
 /// Oldest first, and none if the directory cannot be listed.
 [[nodiscard]] std::vector<FileInfo> files_by_age(Storage& storage, std::string_view directory);
 
+/// Whether a running process holds one of the journals among the `files` of the folder at `path`.
+[[nodiscard]] bool has_live_journal(Storage& storage, std::string_view path, std::span<const FileInfo> files);
+
 /// Removes one of the library's files, unless a later version wrote it or that cannot be ruled out. True if it is gone.
 [[nodiscard]] bool remove_unless_newer(Storage& storage, const std::string& path);
 

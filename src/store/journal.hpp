@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/envelope.hpp"
+#include "platform/thread.hpp"
 #include "store/folder.hpp"
+#include "store/item.hpp"
 
 #include <array>
 #include <atomic>
@@ -12,12 +14,14 @@
 
 namespace pso::store {
 
-inline constexpr std::size_t journal_slot_size = 64;
-inline constexpr std::size_t journal_slots = 127;
+inline constexpr std::size_t journal_slot_size = 128;
+inline constexpr std::size_t journal_slots = 255;
 
-/// The prefix header, with no payload, fills the place of one more slot.
+/// The prefix header, with no payload, and the Farewell fill the place of one more slot.
 inline constexpr FileFormat journal_format{
-    .magic = "PSOJOURN", .name = "journal", .version = 1, .max_size = (journal_slots + 1) * journal_slot_size};
+    .magic = "PSOJOURN", .name = "journal", .version = 2, .max_size = (journal_slots + 1) * journal_slot_size};
+
+// The numbers of these four are stored.
 
 enum class Activity : std::uint8_t {
     none,
@@ -27,6 +31,23 @@ enum class Activity : std::uint8_t {
     create,
     acquit, ///< Not under way: something that earlier deaths pointed to has gone well.
 };
+
+/// Why the driver was called.
+enum class Purpose : std::uint8_t {
+    ahead,    ///< No draw needed the result yet.
+    for_draw, ///< A draw needed it, and another thread made the call.
+    by_draw,  ///< The drawing thread made the call itself.
+};
+
+/// What is known for certain of one call.
+enum class Fate : std::uint8_t {
+    unknown,
+    faulted, ///< The engine's crash handler ran on its thread.
+    stuck,   ///< It did not return in time.
+};
+
+/// What the engine said before its process ended.
+enum class Farewell : std::uint8_t { none, crash, quit };
 
 /// Names a blob that the driver was given.
 struct BlobId {
@@ -39,18 +60,27 @@ struct BlobId {
 struct Note {
     Activity activity = Activity::none;
     BlobId blob{};
-    /// Nothing of its kind has gone well in this process yet. For `create`, that is the use of any blob.
+    /// Nothing of its kind has gone well in this process yet. For a whole pipeline, that is the use of any blob.
     bool unproven = false;
-    // With `create`:
-    bool first_use = false; ///< Of the blob, in a launch that follows a crash.
-    bool alone = false;     ///< It is a suspect, and nothing else is being created.
-    bool listed = false;    ///< The blob holds it.
+    bool first_use = false; ///< With `create`: no other creation has come back from this blob yet.
+    bool listed = false;    ///< With `create`: the blob holds it.
     Digest subject{};       ///< The item's content; with `acquit`, the mark's key.
+    Purpose purpose = Purpose::ahead;
+    Shortcut shortcut = Shortcut::none;
+    Ancestry ancestry{};
+    Fate fate = Fate::unknown;
     friend bool operator==(const Note&, const Note&) = default;
 };
 
-/// The notes of a journal; those that are torn or damaged are left out. Nothing if a later version wrote it.
-[[nodiscard]] std::optional<std::vector<Note>> parse_journal(ByteView file);
+/// What a dead process has left behind.
+struct Testimony {
+    std::vector<Note> notes{};
+    Farewell farewell = Farewell::none;
+    friend bool operator==(const Testimony&, const Testimony&) = default;
+};
+
+/// Notes that are torn or damaged are left out. Nothing if a later version wrote it.
+[[nodiscard]] std::optional<Testimony> parse_journal(ByteView file);
 
 /// This process's journal. Any thread may call any function; none makes a system call, waits or allocates.
 class Journal {
@@ -70,11 +100,14 @@ public:
 
     /// If the file cannot be made, notes go nowhere.
     explicit Journal(Folder& folder);
-    /// Leaves the file if a note is still there: the driver has called `exit`, which is as good as a crash.
+    /// Leaves the file if a note is still there: someone has called `exit`, and it may have been the driver.
     ~Journal();
 
     /// Keeps a note for good, if there is room.
     void keep(const Note& note);
+    /// Gives the calls that `thread` is in their fate. That thread must not leave them meanwhile.
+    void seal_fate(platform::ThreadNumber thread, Fate fate) const;
+    void bid(Farewell farewell) const;
 
     /// The file as it stands. Only while no other thread writes a note.
     [[nodiscard]] ByteView bytes() const { return bytes_; }
@@ -85,7 +118,7 @@ private:
 
     struct alignas(64) Claim {
         /// Its release hands the slot's bytes to the next thread that acquires it.
-        std::atomic<bool> taken{false};
+        std::atomic<platform::ThreadNumber> holder{platform::ThreadNumber::none};
     };
 
     [[nodiscard]] std::span<std::byte> slot(std::size_t index) const;

@@ -5,7 +5,26 @@
 
 namespace pso::store {
 
+Purpose purpose_of(const Errand& errand) {
+    if (errand.draws()) {
+        return Purpose::by_draw;
+    }
+    return errand.urgent() ? Purpose::for_draw : Purpose::ahead;
+}
+
+Note note_of(const Item& item, const Errand& errand) {
+    return {
+        .subject = item.content, .purpose = purpose_of(errand), .shortcut = item.shortcut, .ancestry = item.ancestry};
+}
+
 struct Shard::Loaded {
+    /// Adds the blob's part in a creation to its note.
+    void annotate(Note& note, Listed listed) const {
+        note.blob = blob;
+        note.first_use = blob.checksum != 0 && !proven;
+        note.listed = listed == Listed::yes;
+    }
+
     // Unchanged once loaded.
     std::unique_ptr<DriverCache> cache;
     BlobId blob;
@@ -59,10 +78,10 @@ void Shard::rank(std::vector<StoredBlob>& blobs, const Entry& wanted) const {
     std::sort(blobs.begin(), blobs.end(), [&](const auto& a, const auto& b) { return merit(a) > merit(b); });
 }
 
-bool Shard::open(StoredBlob& stored, Loaded& loaded) {
+bool Shard::open(StoredBlob& stored, Loaded& loaded, Purpose purpose) {
     const std::size_t size = stored.blob.size();
     Result<std::unique_ptr<DriverCache>> cache = Error{};
-    files_.guard().open_blob(stored.id, [&] { cache = backend_.open_cache(std::move(stored.blob)); });
+    files_.guard().open_blob(stored.id, purpose, [&] { cache = backend_.open_cache(std::move(stored.blob)); });
     if (cache) {
         loaded.cache = *std::move(cache);
         loaded.blob = stored.id;
@@ -86,7 +105,7 @@ bool Shard::open(StoredBlob& stored, Loaded& loaded) {
     return false;
 }
 
-std::unique_ptr<Shard::Loaded> Shard::load(const Entry* wanted) {
+std::unique_ptr<Shard::Loaded> Shard::load(const Entry* wanted, Purpose purpose) {
     auto loaded = std::make_unique<Loaded>();
     if (!files_.guard().allows_caches()) {
         return loaded;
@@ -110,11 +129,11 @@ std::unique_ptr<Shard::Loaded> Shard::load(const Entry* wanted) {
             loaded->listing = Listing(std::move(stored.entries));
             loaded->listing.forget_blob();
         } else {
-            (void)open(stored, *loaded);
+            (void)open(stored, *loaded, purpose);
         }
     }
     if (!loaded->cache) {
-        files_.guard().open_empty([&] {
+        files_.guard().open_empty(id_, purpose, [&] {
             if (Result<std::unique_ptr<DriverCache>> empty = backend_.open_cache({})) {
                 loaded->cache = *std::move(empty);
             } else if (empty.error().code != Errc::unsupported) {
@@ -132,11 +151,11 @@ Shard::Loaded* Shard::await_load(std::unique_lock<std::mutex>& lock, const Entry
             return nullptr;
         }
     }
-    if (!loaded_) {
+    if (!loaded_ && files_.guard().allows_load(id_, purpose_of(errand))) {
         Flight flight(errand);
         loading_ = &flight;
         lock.unlock();
-        std::unique_ptr<Loaded> loaded = load(wanted);
+        std::unique_ptr<Loaded> loaded = load(wanted, purpose_of(errand));
         lock.lock();
         loaded_ = std::move(loaded);
         loading_ = nullptr;
@@ -156,15 +175,33 @@ Listed Shard::look_up(const Entry& entry, Errand& errand) {
     return loaded != nullptr ? loaded->listing.find(entry).listed : Listed::no;
 }
 
-Shard::Use::Use(Shard& shard, const Entry& entry, Errand& errand) : shard_(shard), entry_(entry) {
-    std::unique_lock lock(shard.mutex_);
-    loaded_ = shard.await_load(lock, &entry, errand);
-    if (loaded_ != nullptr) {
-        ++loaded_->users;
-        loaded_->canary.start();
-        found_ = loaded_->listing.find(entry);
-        first_use_ = loaded_->blob.checksum != 0 && !loaded_->proven;
+Note Shard::foresee(const Item& item, Errand& errand) {
+    const Entry entry{item.pso, item.content};
+    std::unique_lock lock(mutex_);
+    const Loaded* const loaded = await_load(lock, &entry, errand);
+    Note note = note_of(item, errand);
+    if (loaded != nullptr) {
+        loaded->annotate(note, loaded->listing.find(entry).listed);
     }
+    return note;
+}
+
+Shard::Use::Use(Shard& shard, const Item& item, Errand& errand) : shard_(shard), entry_{item.pso, item.content} {
+    std::unique_lock lock(shard.mutex_);
+    loaded_ = shard.await_load(lock, &entry_, errand);
+    note_ = note_of(item, errand);
+    if (loaded_ == nullptr) {
+        return;
+    }
+    found_ = loaded_->listing.find(entry_);
+    loaded_->annotate(note_, found_.listed);
+    if (shard.files_.guard().must_go_uncached(note_)) {
+        note_ = note_of(item, errand);
+        loaded_ = nullptr;
+        return;
+    }
+    ++loaded_->users;
+    loaded_->canary.start();
 }
 
 Shard::Use::~Use() {
@@ -179,18 +216,11 @@ DriverCache* Shard::Use::cache() const {
     return loaded_ != nullptr ? loaded_->cache.get() : nullptr;
 }
 
-Note Shard::Use::note() const {
-    return {.blob = loaded_ != nullptr ? loaded_->blob : BlobId{},
-            .first_use = first_use_,
-            .listed = found_.listed == Listed::yes,
-            .subject = entry_.content};
-}
-
 Shard::Use::News Shard::Use::finish(const Result<Created>& created, bool driver_reports_hits) {
     if (cache() == nullptr) {
         return {};
     }
-    if (first_use_) {
+    if (note_.first_use) {
         shard_.files_.guard().blob_proven(shard_.id_);
     }
     const Hit hit = created ? created->hit : Hit::unknown;

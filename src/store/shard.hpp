@@ -11,6 +11,10 @@
 
 namespace pso::store {
 
+[[nodiscard]] Purpose purpose_of(const Errand& errand);
+/// The note for a creation that uses no blob.
+[[nodiscard]] Note note_of(const Item& item, const Errand& errand);
+
 /// One driver cache object and its file: loaded at first need, saved when it has changed. Any thread may call any
 /// function, but those that save are for one at a time. Its lock is never held across a call to the driver or storage.
 class Shard {
@@ -20,7 +24,7 @@ public:
     /// Keeps the driver cache alive for one creation.
     class Use {
     public:
-        Use(Shard& shard, const Entry& entry, Errand& errand);
+        Use(Shard& shard, const Item& item, Errand& errand);
         ~Use();
         Use(const Use&) = delete;
         Use& operator=(const Use&) = delete;
@@ -32,15 +36,15 @@ public:
 
         [[nodiscard]] DriverCache* cache() const;
         [[nodiscard]] Listed listed() const { return found_.listed; }
-        [[nodiscard]] Note note() const;
+        [[nodiscard]] const Note& note() const { return note_; }
         [[nodiscard]] News finish(const Result<Created>& created, bool driver_reports_hits);
 
     private:
         Shard& shard_;
         Entry entry_;
+        Note note_;
         Loaded* loaded_ = nullptr; ///< Null: going without.
         Listing::Found found_;
-        bool first_use_ = false;
     };
 
     Shard(ShardId id, Backend& backend, Folder& folder, BlobFiles& files, const Absences& absences);
@@ -48,6 +52,8 @@ public:
 
     void preload(Errand& errand);
     [[nodiscard]] Listed look_up(const Entry& entry, Errand& errand);
+    /// The note that a creation of the item would leave now.
+    [[nodiscard]] Note foresee(const Item& item, Errand& errand);
     /// For a driver that reports hits: if the canary missed, reports the blob and rebuilds the shard. True if so.
     bool condemn_if_ignored();
 
@@ -66,10 +72,10 @@ public:
     void withdraw();
 
 private:
-    /// Null if the errand may not wait for it, or if no entry is `wanted` and the choice of blob needs one.
+    /// Null if the errand may not wait for it or load it, or if no entry is `wanted` and the choice of blob needs one.
     [[nodiscard]] Loaded* await_load(std::unique_lock<std::mutex>& lock, const Entry* wanted, Errand& errand);
-    [[nodiscard]] std::unique_ptr<Loaded> load(const Entry* wanted);
-    [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded);
+    [[nodiscard]] std::unique_ptr<Loaded> load(const Entry* wanted, Purpose purpose);
+    [[nodiscard]] bool open(StoredBlob& stored, Loaded& loaded, Purpose purpose);
     [[nodiscard]] Result<bool> write(Loaded& loaded, FileLock::Deadline deadline, FunctionRef<bool()> make_room);
     /// How many of the sorted entries are worth keeping: one for each PSO that has not been forgotten.
     [[nodiscard]] std::size_t useful_count(std::span<const Entry> entries) const;

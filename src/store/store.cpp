@@ -11,10 +11,9 @@
 
 namespace pso::store {
 
-static_assert(journal_format.version == shard_format.version && profile_format.version == shard_format.version &&
-                  crash_record_format.version == shard_format.version &&
+static_assert(profile_format.version == shard_format.version && crash_record_format.version == shard_format.version &&
                   absences_format.version == shard_format.version,
-              "remove_unless_newer takes one version for all of a folder's files");
+              "remove_unless_newer takes one version for all of a folder's files but the journal");
 
 static_assert(shard_count == 64, "a Coverage has one bit for each shard, and a Tour one count");
 
@@ -51,8 +50,10 @@ struct Store::State {
         for (std::uint32_t i = 0; i < shard_count; ++i) {
             shards.push_back(std::make_unique<Shard>(static_cast<ShardId>(i), backend, folder, *files, *absences));
         }
-        if (CrashGuard& guard = files->guard(); guard.should_probe_empty_cache() && guard.allows_caches()) {
-            guard.open_empty([&] { (void)backend.open_cache({}); });
+        for (CrashGuard& guard = files->guard(); const ShardId id : guard.shards_to_probe()) {
+            if (guard.allows_caches()) {
+                guard.open_empty(id, Purpose::by_draw, [&] { (void)backend.open_cache({}); });
+            }
         }
     }
 
@@ -93,7 +94,7 @@ struct Store::State {
             return false;
         }
         Result<Created> again = Error{};
-        (void)files->guard().create(use.note(), [&] { again = make(use.cache()); });
+        files->guard().create(use.note(), [&] { again = make(use.cache()); });
         if (!again) {
             return false;
         }
@@ -198,12 +199,27 @@ Store::Store(Backend& backend, const std::string& directory, const DiskOptions& 
 
 Store::~Store() = default;
 
-Standing Store::standing(const Item& item) const {
+bool Store::allows_precaching() const {
+    return state_->files->guard().allows_precaching();
+}
+
+Standing Store::standing(const Item& item, Errand& errand) {
     const CrashGuard& guard = state_->files->guard();
-    if (!guard.suspects(item.content)) {
-        return guard.allows_overlap() ? Standing::clear : Standing::suspect;
+    if (!guard.has_marks()) {
+        return Standing::clear;
     }
-    return guard.bans(item.content) ? Standing::banned : Standing::suspect;
+    if (!holds_code(item.shortcut)) {
+        return guard.standing(note_of(item, errand));
+    }
+    const ShardId shard = shard_of(item.program);
+    const Standing standing = guard.standing(state_->shard(shard).foresee(item, errand));
+    // Until its shard has been read, nobody knows whether a blob lists it.
+    return guard.allows_load(shard, purpose_of(errand)) ? standing : Standing::shunned;
+}
+
+Ban Store::ban_on(const Item& item, const Errand& errand) const {
+    const std::optional<Accused> ban = state_->files->guard().ban_on(note_of(item, errand));
+    return ban ? Ban{.id = ban->key(), .kind = *ban->ban_kind()} : Ban{};
 }
 
 void Store::preload(Digest program, Errand& errand) {
@@ -214,18 +230,31 @@ Listed Store::look_up(const Item& item, Errand& errand) {
     return state_->shard(shard_of(item.program)).look_up({item.pso, item.content}, errand);
 }
 
-Creation Store::create(const Item& item, Errand& errand, bool alone, FunctionRef<Result<Created>(DriverCache*)> make) {
-    State& state = *state_;
-    Shard& shard = state.shard(shard_of(item.program));
-    Shard::Use use(shard, {item.pso, item.content}, errand);
-    Creation creation{.created = Created{}, .listed = use.listed()};
+void Store::prepare(const Item& item, const Errand& errand, FunctionRef<void()> call) {
+    state_->files->guard().prepare(note_of(item, errand), call);
+}
 
-    Note note = use.note();
-    note.alone = alone;
-    creation.changed = state.files->guard().create(note, [&] { creation.created = make(use.cache()); });
+void Store::note_stuck(platform::ThreadNumber thread) const {
+    state_->files->guard().note_stuck(thread);
+}
+
+Creation Store::create(const Item& item, Errand& errand, FunctionRef<Result<Created>(DriverCache*)> make) {
+    State& state = *state_;
+    CrashGuard& guard = state.files->guard();
+    Creation creation{.created = Created{}};
+    if (!holds_code(item.shortcut)) {
+        guard.create(note_of(item, errand), [&] { creation.created = make(nullptr); });
+        creation.changed = guard.take_news();
+        return creation;
+    }
+
+    Shard& shard = state.shard(shard_of(item.program));
+    Shard::Use use(shard, item, errand);
+    creation.listed = use.listed();
+    guard.create(use.note(), [&] { creation.created = make(use.cache()); });
 
     const Shard::Use::News news = use.finish(creation.created, state.reports_hits == Finding::yes);
-    creation.changed |= news.changed;
+    creation.changed = guard.take_news() || news.changed;
     creation.changed |= state.absences->note_present(item.pso);
     if (creation.created && creation.created->hit == Hit::yes) {
         creation.changed |= state.note_hit_reported();

@@ -5,8 +5,11 @@
 #include "base/errand.hpp"
 #include "base/function_ref.hpp"
 #include "base/log.hpp"
+#include "platform/thread.hpp"
+#include "store/item.hpp"
 
 #include <psocache/backend.hpp>
+#include <psocache/crash.hpp>
 #include <psocache/options.hpp>
 #include <psocache/profile.hpp>
 #include <psocache/report.hpp>
@@ -19,23 +22,6 @@
 #include <vector>
 
 namespace pso::store {
-
-/// One thing that the driver creates: a pipeline, or a part of one.
-struct Item {
-    Digest program{}; ///< Items with the same program are kept together.
-    Digest pso{};     ///< It stays the same when the shaders are edited.
-    Digest content{}; ///< Covers `pso` and the content of every input.
-};
-
-/// What the cache, as it was loaded from disk, says of an item.
-enum class Listed : std::uint8_t { no, stale, yes };
-
-/// What the journals of earlier processes say of an item.
-enum class Standing : std::uint8_t {
-    clear,
-    suspect, ///< A process died while creating it, or many did with creations overlapping. Create it alone.
-    banned,
-};
 
 /// Whether the program is in the `slice`th of `slices` sets, of which no two write the same file.
 [[nodiscard]] bool in_slice(Digest program, std::uint32_t slice, std::uint32_t slices);
@@ -89,7 +75,12 @@ public:
     Store(Backend& backend, const std::string& directory, const DiskOptions& options, const Log& log);
     ~Store();
 
-    [[nodiscard]] Standing standing(const Item& item) const;
+    /// False after too many launches in a row have died with work ahead of need under way.
+    [[nodiscard]] bool allows_precaching() const;
+    /// It may read the item's part of the cache, as `look_up` does.
+    [[nodiscard]] Standing standing(const Item& item, Errand& errand);
+    /// The id and kind of what makes an item `banned`.
+    [[nodiscard]] Ban ban_on(const Item& item, const Errand& errand) const;
 
     /// Reads the program's part of the cache ahead of its first use, unless what to read depends on that use.
     void preload(Digest program, Errand& errand);
@@ -100,9 +91,11 @@ public:
     /// Calls `make` with the item's driver cache, or with null, while the journal names the item. Then checks the
     /// canary, and lists the item for the next save. For what the driver never keeps, `make` answers `Hit::unknown`.
     /// At most once in a Store's life `make` is called again and its pipeline destroyed, to see if hits are reported.
-    /// `alone` says that nothing else is being created in this process.
-    [[nodiscard]] Creation create(const Item& item, Errand& errand, bool alone,
-                                  FunctionRef<Result<Created>(DriverCache*)> make);
+    [[nodiscard]] Creation create(const Item& item, Errand& errand, FunctionRef<Result<Created>(DriverCache*)> make);
+    /// Calls the driver for one of an item's inputs, while the journal names the item.
+    void prepare(const Item& item, const Errand& errand, FunctionRef<void()> call);
+    /// The call that `thread` is making inside `create` or `prepare` has not returned in time, and must not meanwhile.
+    void note_stuck(platform::ThreadNumber thread) const;
 
     /// Saves the program's part of the cache, and frees it as soon as no creation is using it. It is read again when
     /// next needed.

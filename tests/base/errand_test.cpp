@@ -88,7 +88,7 @@ TEST_F(Errands, PassOnUrgencyUntilItMeetsALowPriorityThread) {
     const Worker outer(graph, guard, ThreadPriority::normal, &inner.flight());
     EXPECT_FALSE(inner.flight().owner().urgent());
     Errand draw(graph, Haste::urgent);
-    auto lander = std::async(std::launch::async, [&] {
+    [[maybe_unused]] const auto lander = std::async(std::launch::async, [&] {
         EXPECT_EQ(inner.waited(), Waited::refused);
         graph.stop();
     });

@@ -2,7 +2,7 @@
 #include "base/hash.hpp"
 #include "fuzz/fuzzer.hpp"
 #include "store/absences.hpp"
-#include "store/crash_record.hpp"
+#include "store/judge.hpp"
 #include "store/listing.hpp"
 #include "store/profile_file.hpp"
 
@@ -13,7 +13,7 @@ enum class CacheReader : std::uint8_t { shard, profile, crash_record, journal, n
 
 constexpr std::int64_t fuzz_time = 1'800'000'000;
 /// The bytes of a journal's slot that come before its checksum.
-constexpr std::size_t note_size = 27;
+constexpr std::size_t note_size = 85;
 
 void run_shard(ByteView input) {
     (void)store::parse_shard(input);
@@ -38,7 +38,7 @@ void run_crash_record(ByteView input) {
         const store::Accused any_blob(store::Accused::Kind::any_blob);
         (void)record.bars(any_blob, fuzz_time);
         record.convict(any_blob, fuzz_time);
-        (void)record.judge({}, fuzz_time);
+        (void)store::judge(record, {}, fuzz_time);
         require(!record.bars(any_blob, fuzz_time + std::int64_t{65} * 86'400), "no bar lasts for ever");
     }
 }
@@ -55,7 +55,7 @@ void run_journal(ByteView input) {
     file.raw(Bytes(store::journal_slot_size));
     const std::vector journals(3, store::parse_journal(file.view()).value());
     store::CrashRecord record;
-    (void)record.judge(journals, fuzz_time);
+    (void)store::judge(record, journals, fuzz_time);
     store::CrashRecord again;
     require(record == again || (again.merge(record.encode()) && again == record), "a verdict can be read back");
 }

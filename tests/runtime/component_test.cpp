@@ -164,8 +164,11 @@ protected:
     Timings timings;
     Trace trace{false, clock};
     store::Saver saver{store::Saver::Mode::on_flush, {}, options.disk, clock, log, {}};
+    schedule::Watchdog watchdog{Nanoseconds{}, "", log};
     Builder builder{
-        *backend, interner, {options, clock, assets, store, saver, residency.graveyard(), counters, timings, trace}};
+        *backend,
+        interner,
+        {options, clock, assets, store, saver, residency.graveyard(), counters, timings, trace, watchdog, 1}};
 };
 
 TEST_F(BuilderAlone, LinksForASkippingDrawOnlyWhileSomeoneHoldsCurrentParts) {

@@ -1,8 +1,6 @@
-// What one launch leaves for the next, through the Cache: warm starts, saving, patches, crashes and the profile.
+// What one launch leaves for the next, through the Cache: warm starts, saving, patches and the profile.
 #include "runtime/fixture.hpp"
-#include "support/child_process.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 
 namespace pso::test {
@@ -356,39 +354,6 @@ TEST_F(Profiles, LearnFromCompletedPrimingDrawsWhetherTheDriverCompilesThen) {
     EXPECT_EQ(finding_after(120ms, Primed::completed), Finding::yes);
     EXPECT_EQ(finding_after(50us, Primed::completed), Finding::no);
     EXPECT_EQ(finding_after(50us, Primed::recorded), Finding::unknown);
-}
-
-constexpr int crashed_status = 70;
-
-/// Precaches 100 samples on 8 workers; the driver dies on sample 7. Prints what is ready, and what a draw of 7 gets.
-const Role crashing_launch("crashing_launch", [](const Arguments& arguments) {
-    FakeSource source;
-    FakeDriver driver;
-    driver.settings.device.identity.driver_version = std::stoul(arguments.at(1));
-    driver.on_create([&](const FakeCreation& creation) {
-        if (program_of(creation.desc) == 7 && arguments.at(1) == "1") {
-            std::_Exit(crashed_status);
-        }
-        std::this_thread::yield();
-        return Result<>();
-    });
-    const auto cache = Cache::open(driver.backend(), source, {.directory = arguments.at(0), .workers = {.cap = 8}});
-    const Batch batch = cache->precache(sample_list(100));
-    batch.wait();
-    const Lookup seventh = cache->get(must(cache->declare(sample_desc(7))), OnMiss::block);
-    say(testing::PrintToString(batch.progress().ready) + " " + testing::PrintToString(cache->stats().banned) + " " +
-        testing::PrintToString(seventh.status));
-    return 0;
-});
-
-TEST_F(Launches, APsoThatCrashesTheDriverIsBannedByTheFourthUntilTheDriverChanges) {
-    Finished finished{.status = crashed_status};
-    for (int launches = 0; launches < 4 && finished.status == crashed_status; ++launches) {
-        finished = run(crashing_launch.command({options.directory, "1"}));
-    }
-    EXPECT_EQ(finished.status, 0) << finished.err;
-    EXPECT_THAT(finished.out, HasSubstr("99 1 failed"));
-    EXPECT_THAT(run(crashing_launch.command({options.directory, "2"})).out, HasSubstr("100 0 ready"));
 }
 
 } // namespace

@@ -106,7 +106,7 @@ TEST_F(Stalls, ADrawDoesNotWaitForALowPriorityReadByWayOfAWaiter) {
     storage.wait_until_held();
     const std::size_t fetches = source.requests(sample_shader(1));
     const Batch batch = cache->precache(std::array{declare(1, 1)});
-    auto waited = on_thread([&] { batch.wait(); });
+    [[maybe_unused]] const auto waited = on_thread([&] { batch.wait(); });
     ASSERT_TRUE(eventually([&] { return source.requests(sample_shader(1)) > fetches; }));
 
     auto drawn = on_thread([&] { return status(declare(1, 1), OnMiss::block); });
@@ -130,7 +130,7 @@ TEST_F(Stalls, ADrawDoesNotWaitForALowPriorityThreadByWayOfACallbacksBatch) {
     cache->set_phase(Phase::streaming);
     slow = precache({1});
     gate.await_arrivals();
-    auto waited = on_thread([&] { precache({2}).wait(); });
+    [[maybe_unused]] const auto waited = on_thread([&] { precache({2}).wait(); });
     driver.await([](const FakeCounts& counts) { return counts.started == 2; });
 
     auto drawn = on_thread([&] { return status(declare(2), OnMiss::block); });
@@ -150,7 +150,7 @@ TEST_F(Stalls, ASkippedDrawIsServedWhileTheOnlyPlaceIsTakenByAWaitForALowPriorit
     precache({1});
     storage.wait_until_held();
     const std::size_t fetches = source.requests(sample_shader(1));
-    auto waited = on_thread([&] { cache->precache(std::array{declare(1, 1)}).wait(); });
+    [[maybe_unused]] const auto waited = on_thread([&] { cache->precache(std::array{declare(1, 1)}).wait(); });
     EXPECT_TRUE(eventually([&] { return source.requests(sample_shader(1)) > fetches; }));
     EXPECT_TRUE(eventually([&] { return status(declare(1, 1)) == Status::ready; }));
     storage.release();
@@ -208,8 +208,8 @@ TEST_F(Stalls, WorkKeepsToTheCap) {
     const Batch batch = cache->precache(sample_list(20));
     gate.await_arrivals();
     EXPECT_TRUE(cache->work(0ns));
-    auto first = on_thread([&] { drain(); });
-    auto second = on_thread([&] { drain(); });
+    [[maybe_unused]] const auto first = on_thread([&] { drain(); });
+    [[maybe_unused]] const auto second = on_thread([&] { drain(); });
     gate.open();
     batch.wait();
     EXPECT_EQ(driver.counts().peak_running, 1U);

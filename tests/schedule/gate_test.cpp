@@ -37,7 +37,7 @@ TEST_F(Gates, LetADrawPassAPrecaution) {
         Errand draw(graph, Haste::urgent);
         const Gate::Pass pass(gate, draw, company);
         EXPECT_TRUE(pass.inside());
-        EXPECT_FALSE(pass.alone());
+        EXPECT_FALSE(left);
     }
 }
 

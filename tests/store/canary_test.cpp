@@ -81,7 +81,7 @@ TEST_F(Canaries, ADriverThatAlwaysReportsAMissIsNotAccused) {
         launch();
         for (const Item& each : items(4)) {
             Errand errand(graph);
-            const Creation creation = store->create(each, errand, false, [&](DriverCache* cache) -> Result<Created> {
+            const Creation creation = store->create(each, errand, [&](DriverCache* cache) -> Result<Created> {
                 return Created{must(backend->create({.desc = PsoDesc{}, .cache = cache})).pipeline, Hit::no};
             });
             backend->destroy(creation.created->pipeline);

@@ -1,5 +1,5 @@
-// How deaths are weighed, with the clock in hand. Real deaths are in process_test.cpp.
-#include "store/crash_record.hpp"
+// How deaths are weighed, with the clock in hand. Real deaths are in process_test.cpp and death_test.cpp.
+#include "store/judge.hpp"
 
 #include "store/rig.hpp"
 #include "store/shard_file.hpp"
@@ -8,135 +8,208 @@ namespace pso::store {
 namespace {
 
 struct Deaths : testing::Test {
+    using Kind = Accused::Kind;
+
     static constexpr std::int64_t day = 86'400;
     static constexpr Digest pso{0xabcdef, 1};
     static constexpr BlobId blob{.shard = ShardId{3}, .checksum = 77};
-    static constexpr Note among_others{.activity = Activity::create, .subject = pso};
-    static constexpr Note alone{.activity = Activity::create, .alone = true, .subject = pso};
+    static constexpr Tag layout{2};
+    static constexpr Tag vertex{3};
+    static constexpr Tag fragment{4};
 
-    Verdict die(std::vector<Note> notes) {
-        const std::array journals{std::move(notes)};
-        return record.judge(journals, now);
+    [[nodiscard]] static Note compile(Purpose purpose, Fate fate = Fate::unknown) {
+        return {.activity = Activity::create,
+                .subject = pso,
+                .purpose = purpose,
+                .ancestry = {Tag{1}, layout, {vertex, fragment}},
+                .fate = fate};
     }
-    [[nodiscard]] bool banned(std::int64_t later = 0) const { return record.bars(Accused::item(pso), now + later); }
+    /// Another program with the same fragment shader.
+    [[nodiscard]] static Note relative(Note note) {
+        note.subject.low = 100;
+        note.ancestry.program = Tag{101};
+        note.ancestry.shaders[0] = Tag{102};
+        return note;
+    }
+    [[nodiscard]] static Note hit(Purpose purpose, Fate fate = Fate::unknown) {
+        Note note = compile(purpose, fate);
+        note.blob = blob;
+        note.listed = true;
+        return note;
+    }
 
+    Verdict die(std::vector<Note> notes, Farewell farewell = Farewell::none, int times = 1) {
+        const std::array journals{Testimony{std::move(notes), farewell}};
+        for (; times > 1; --times) {
+            EXPECT_THAT(judge(record, journals, now).blobs, IsEmpty());
+        }
+        return judge(record, journals, now);
+    }
+    void live() { (void)judge(record, {}, now); }
+
+    [[nodiscard]] bool bars(const Accused& accused, std::int64_t later = 0) const {
+        return record.bars(accused, now + later);
+    }
+    /// How many bans refuse draws.
+    [[nodiscard]] std::size_t bans() const {
+        return std::count_if(record.marks().begin(), record.marks().end(), [&](const auto& mark) {
+            const Accused accused = Accused::from_key(mark.first).value();
+            return bars(accused) && accused.ban_kind() <= Ban::Kind::shader;
+        });
+    }
+
+    const Accused pso_ban{Kind::pso_ban, pso};
+    const Accused precaching{Kind::precaching};
     CrashRecord record;
     std::int64_t now = 20'000 * day;
 };
 
-TEST_F(Deaths, AmongOthersNeverBan) {
-    for (int i = 0; i < 10; ++i) {
-        die({among_others});
+TEST_F(Deaths, OnOtherThreadsThanTheDrawingOneNeverBanOrCostABlob) {
+    for (const Purpose purpose : {Purpose::ahead, Purpose::for_draw}) {
+        die({compile(purpose)}, Farewell::none, 20);
+        EXPECT_THAT(die({hit(purpose)}, Farewell::none, 20).blobs, IsEmpty());
+        EXPECT_THAT(
+            die({{.activity = Activity::open_blob, .blob = blob, .purpose = purpose}}, Farewell::none, 20).blobs,
+            IsEmpty());
     }
-    EXPECT_NE(record.find(Accused::item(pso)), nullptr);
-    EXPECT_FALSE(banned());
+    EXPECT_EQ(bans(), 0U);
 }
 
-TEST_F(Deaths, AloneBanForLongerEachTimeButNeverForGood) {
+TEST_F(Deaths, OnTheDrawingThreadBanAtTheThirdUnlessSomethingElseKeepsBeingUnderWayToo) {
+    const Note exporting{.activity = Activity::serialize};
+    die({compile(Purpose::by_draw), exporting}, Farewell::none, 5);
+    EXPECT_EQ(bans(), 0U);
+    record = {};
+    die({compile(Purpose::by_draw)}, Farewell::none, 2);
+    EXPECT_EQ(bans(), 0U);
+    die({compile(Purpose::by_draw), exporting});
+    EXPECT_TRUE(bars(pso_ban));
+    EXPECT_EQ(bans(), 1U);
+}
+
+TEST_F(Deaths, ThatTheEngineExplainsConvictNothing) {
+    die({compile(Purpose::by_draw), hit(Purpose::ahead), {.activity = Activity::serialize}}, Farewell::quit, 20);
+    EXPECT_THAT(record.marks(), IsEmpty());
+    die({compile(Purpose::by_draw)}, Farewell::crash, 20);
+    EXPECT_THAT(die({hit(Purpose::by_draw)}, Farewell::crash, 20).blobs, IsEmpty());
+    EXPECT_EQ(bans(), 0U);
+}
+
+TEST_F(Deaths, WithProofBanAtOnceAndExcuseTheRest) {
+    die({compile(Purpose::ahead, Fate::faulted), relative(compile(Purpose::ahead))}, Farewell::crash);
+    EXPECT_TRUE(bars(pso_ban));
+    EXPECT_EQ(record.find({Kind::shader, Tag{102}}), nullptr);
+}
+
+TEST_F(Deaths, WithProofInPrecachingBanAShaderOnlyWithThatLayout) {
+    die({compile(Purpose::ahead, Fate::faulted)});
+    die({relative(compile(Purpose::ahead, Fate::faulted))});
+    EXPECT_TRUE(bars(Accused::with_layout(Kind::shader_ban, fragment, layout)));
+    EXPECT_FALSE(bars({Kind::shader_ban, fragment}));
+}
+
+TEST_F(Deaths, BanNeitherOfTwoShadersThatHaveOnlyDiedTogether) {
+    die({compile(Purpose::by_draw)}, Farewell::none, 4);
+    EXPECT_TRUE(bars({Kind::program_ban, Tag{1}}));
+    EXPECT_FALSE(bars({Kind::shader_ban, vertex}) || bars({Kind::shader_ban, fragment}));
+    die({relative(compile(Purpose::by_draw))});
+    EXPECT_TRUE(bars({Kind::shader_ban, fragment}));
+}
+
+TEST_F(Deaths, InTheFirstUseOfABlobBanNothingAndInTheEndCostTheBlob) {
+    Note note = compile(Purpose::by_draw);
+    note.blob = blob;
+    note.first_use = true;
+    EXPECT_THAT(die({note}, Farewell::none, 3).blobs, ElementsAre(blob));
+    EXPECT_EQ(bans(), 0U);
+}
+
+TEST_F(Deaths, WithSeveralCallsStuckProveNothing) {
+    die({compile(Purpose::ahead, Fate::stuck), relative(compile(Purpose::ahead, Fate::stuck))}, Farewell::quit);
+    EXPECT_EQ(bans(), 0U);
+    die({compile(Purpose::ahead, Fate::stuck)}, Farewell::quit);
+    EXPECT_TRUE(bars(pso_ban));
+}
+
+TEST_F(Deaths, BanForLongerEachTimeButNeverForGood) {
     for (const std::int64_t days : {1, 4, 16, 64, 64}) {
-        die({alone});
-        EXPECT_TRUE(banned(days * day - 1));
+        record.convict(pso_ban, now);
+        EXPECT_TRUE(bars(pso_ban, days * day - 1));
+        EXPECT_FALSE(bars(pso_ban, -365 * day)) << "a wrong clock must not ban until its date";
         now += days * day;
-        EXPECT_FALSE(banned());
+        EXPECT_FALSE(bars(pso_ban));
     }
     now += 100 * day;
-    die({});
+    live();
     EXPECT_THAT(record.encode(), IsEmpty());
 }
 
-TEST_F(Deaths, AmongOthersDoNotReviveALapsedBan) {
-    die({alone});
-    now += 2 * day;
-    die({among_others});
-    EXPECT_FALSE(banned());
-}
-
-TEST_F(Deaths, UnderAWrongClockDoNotBanUntilItsDate) {
-    die({alone});
-    EXPECT_FALSE(banned(-365 * day));
-}
-
-TEST_F(Deaths, WithAnotherPossibleCauseTakeOneMore) {
-    die({alone, {.activity = Activity::serialize, .unproven = true}});
-    EXPECT_FALSE(banned());
-    die({alone, {.activity = Activity::serialize, .unproven = true}});
-    EXPECT_TRUE(banned());
-    EXPECT_EQ(record.find(Accused(Accused::Kind::any_serialize)), nullptr) << "the suspect explains both";
-}
-
 TEST_F(Deaths, InWhatABlobListsBlameTheBlobThenTheShardAndNeverThePso) {
-    const Note listed{.activity = Activity::create, .blob = blob, .alone = true, .listed = true, .subject = pso};
-    EXPECT_THAT(die({listed}).blobs, ElementsAre(blob));
-    EXPECT_FALSE(record.bars({Accused::Kind::shard, blob.shard}, now));
-    die({listed});
-    EXPECT_TRUE(record.bars({Accused::Kind::shard, blob.shard}, now));
-    EXPECT_FALSE(banned());
+    EXPECT_THAT(die({hit(Purpose::by_draw)}, Farewell::none, 3).blobs, ElementsAre(blob));
+    EXPECT_FALSE(bars({Kind::shard, blob.shard}));
+    live();
+    EXPECT_FALSE(die({hit(Purpose::by_draw)}).discard_all_blobs);
+    EXPECT_TRUE(bars({Kind::shard, blob.shard}));
+    EXPECT_EQ(bans(), 0U);
 }
 
-TEST_F(Deaths, InAnEmptyCacheBesideOtherWorkOnlyCallForATrial) {
-    EXPECT_TRUE(die({among_others, {.activity = Activity::open_empty, .unproven = true}}).probe_empty_cache);
-    EXPECT_FALSE(record.bars(Accused(Accused::Kind::empty_cache), now));
-}
-
-TEST_F(Deaths, OnBlobsThreeLaunchesRunningDiscardThemAll) {
-    const auto die_loading = [&](std::uint8_t shard) {
-        return die({{.activity = Activity::open_blob, .blob = {.shard = ShardId{shard}, .checksum = 1}}});
-    };
-    EXPECT_FALSE(die_loading(0).discard_all_blobs);
-    EXPECT_FALSE(die_loading(1).discard_all_blobs);
-    die({});
-    EXPECT_FALSE(die_loading(2).discard_all_blobs);
-    EXPECT_FALSE(die_loading(3).discard_all_blobs);
-    EXPECT_TRUE(die_loading(4).discard_all_blobs);
-    EXPECT_FALSE(record.bars(Accused(Accused::Kind::any_blob), now)) << "other blobs were seen to load";
-}
-
-TEST_F(Deaths, InHitsAreAStreakTooWhichOtherDeathsDoNotBreakAndASecondBarsEveryBlob) {
-    const Note hit{.activity = Activity::create, .blob = blob, .listed = true, .subject = pso};
-    for (const bool second : {false, true}) {
-        EXPECT_FALSE(die({hit}).discard_all_blobs);
-        EXPECT_FALSE(die({hit, among_others}).discard_all_blobs);
-        EXPECT_FALSE(die({hit}).discard_all_blobs);
-        EXPECT_TRUE(die({hit}).discard_all_blobs);
-        EXPECT_EQ(record.bars(Accused(Accused::Kind::rebuilt_blobs), now), second);
-        die({});
+TEST_F(Deaths, ThatConvictBlobsTwiceRunningDiscardThemAllAndTheNextBarsThem) {
+    Note note = hit(Purpose::ahead, Fate::faulted);
+    for (const bool all : {false, true}) {
+        note.subject.low += 1;
+        note.blob.shard = ShardId{static_cast<std::uint8_t>(note.subject.low)};
+        EXPECT_EQ(die({note}).discard_all_blobs, all);
     }
+    EXPECT_FALSE(bars(Accused(Kind::rebuilt_blobs)));
+    live();
+    die({hit(Purpose::ahead)});
+    EXPECT_TRUE(bars(Accused(Kind::rebuilt_blobs)));
 }
 
-TEST_F(Deaths, InAnEmptyCacheAfterOneWasMadeBarCachesTheSecondTime) {
-    die({{.activity = Activity::open_empty, .unproven = false}});
-    EXPECT_FALSE(record.bars(Accused(Accused::Kind::empty_cache), now));
-    die({{.activity = Activity::open_empty, .unproven = false}});
-    EXPECT_TRUE(record.bars(Accused(Accused::Kind::empty_cache), now));
+TEST_F(Deaths, InPrecachingPauseItAtTheThirdAndForLongerEachTimeThatATryFails) {
+    die({compile(Purpose::ahead)}, Farewell::crash, 2);
+    EXPECT_FALSE(bars(precaching));
+    for (int launches : {1, 1, 2, 4, 8}) {
+        die({hit(Purpose::ahead)});
+        for (; launches > 0; --launches) {
+            EXPECT_TRUE(bars(precaching));
+            live();
+        }
+        EXPECT_FALSE(bars(precaching));
+    }
+    live();
+    EXPECT_EQ(record.find(precaching), nullptr);
 }
 
 TEST_F(Deaths, AreForgivenAfterAGoodLaunchEvenBesideAProcessThatNeverEnds) {
     for (int kills = 0; kills < 5; ++kills) {
-        EXPECT_FALSE(die({{.activity = Activity::create, .blob = blob, .listed = true}}).discard_all_blobs);
+        die({hit(Purpose::ahead)});
+        EXPECT_FALSE(bars(precaching));
         now += 600;
-        (void)record.judge({}, now, true);
+        (void)judge(record, {}, now, true);
     }
 }
 
 TEST_F(Deaths, InALoadLengthenTheShardsBarOneStepAtATime) {
-    const Accused shard(Accused::Kind::shard, blob.shard);
+    const Accused shard(Kind::shard, blob.shard);
     record.convict(shard, now - 2 * day);
     die({{.activity = Activity::open_blob, .blob = blob}});
-    EXPECT_TRUE(record.bars(shard, now + 3 * day));
-    EXPECT_FALSE(record.bars(shard, now + 4 * day));
+    EXPECT_TRUE(bars(shard, 3 * day));
+    EXPECT_FALSE(bars(shard, 4 * day));
 }
 
 TEST_F(Deaths, AfterAnAcquittalDoNotUndoIt) {
-    die({among_others});
-    die({{.activity = Activity::acquit, .subject = pso}});
-    EXPECT_EQ(record.find(Accused::item(pso)), nullptr);
+    const Accused weight(Kind::pso, pso);
+    die({compile(Purpose::ahead)});
+    die({{.activity = Activity::acquit, .subject = weight.key()}});
+    EXPECT_EQ(record.find(weight), nullptr);
 }
 
 TEST_F(Deaths, ThatTwoProcessesRecordedAreMerged) {
-    die({among_others});
+    die({compile(Purpose::ahead)});
     const Bytes earlier = record.encode();
     now += 1;
-    die({alone});
+    die({compile(Purpose::ahead)});
     CrashRecord merged;
     ASSERT_TRUE(merged.merge(record.encode()) && merged.merge(earlier));
     EXPECT_EQ(merged, record);
@@ -145,6 +218,10 @@ TEST_F(Deaths, ThatTwoProcessesRecordedAreMerged) {
 
 struct Journals : StoreRig {
     void die_creating(const Item& wanted) { die({.activity = Activity::create, .subject = wanted.content}); }
+
+    void crash_loading(const BlobId& blob) {
+        die({.activity = Activity::open_blob, .blob = blob, .fate = Fate::faulted});
+    }
 
     /// Leaves the journal that a death with this under way would.
     void die(const Note& note) {
@@ -166,18 +243,19 @@ TEST_F(Journals, OfALiveProcessAreNotJudged) {
         return Result<>();
     });
     (void)create(item(0));
-    EXPECT_EQ(other.store->standing(item(0)), Standing::clear);
+    EXPECT_EQ(other.standing(item(0)), Standing::clear);
     EXPECT_THAT(files_below(directory, ".psojournal"), SizeIs(2));
 }
 
 TEST_F(Journals, ASuspectThatSucceedsIsClearedAndLeavesNoTrace) {
     die_creating(item(0));
     launch();
-    EXPECT_EQ(store->standing(item(0)), Standing::suspect);
-    EXPECT_EQ(store->standing(item(0, 1)), Standing::clear);
-    EXPECT_TRUE(create(item(0), {.alone = true}).changed);
-    EXPECT_EQ(store->standing(item(0)), Standing::clear);
+    EXPECT_EQ(standing(item(0)), Standing::suspect);
+    EXPECT_EQ(standing(item(0, 1)), Standing::clear);
+    EXPECT_TRUE(create(item(0)).changed);
+    EXPECT_EQ(standing(item(0)), Standing::clear);
     must(store->save());
+    launch();
     store.reset();
     EXPECT_EQ(files_below(directory), files_below(directory, ".psoshard"));
 }
@@ -186,7 +264,7 @@ TEST_F(Journals, ThatBlameAShippedBlobLeaveItOutAndLeaveItAlone) {
     Launcher baker(dir / "shipped");
     baker.play({item(0)});
     const Bytes shipped = test::read_file(baker.shard_path());
-    die({.activity = Activity::open_blob, .blob = {.shipped = true, .checksum = parse_shard(shipped).checksum}});
+    crash_loading({.shipped = true, .checksum = parse_shard(shipped).checksum});
 
     options.shipped = {baker.directory};
     EXPECT_EQ(play({item(0)}).hits, 0U);
@@ -201,9 +279,9 @@ TEST_F(Journals, ThatKeepBlamingBlobsLeaveOutThoseThatCannotBeDeleted) {
     options.shipped = {baker.directory};
     play({item(1)});
     storage.inject({.call = StorageCall::remove, .code = Errc::denied, .path_contains = ".psoshard"});
-    for (const int shard : {10, 11, 12}) {
-        die({.activity = Activity::open_blob, .blob = {.shard = static_cast<ShardId>(shard), .checksum = 1}});
-        EXPECT_EQ(play(items(2)).hits, shard == 12 ? 0U : 2U);
+    for (const int shard : {10, 11}) {
+        crash_loading({.shard = static_cast<ShardId>(shard), .checksum = 1});
+        EXPECT_EQ(play(items(2)).hits, shard == 11 ? 0U : 2U);
     }
 }
 
@@ -212,21 +290,17 @@ TEST_F(Journals, ThatOneOpenerHasJudgedAreNotForgottenByASecond) {
     launch();
     for (int deaths = 0; deaths < 3; ++deaths) {
         second.store.reset();
-        die({.activity = Activity::open_blob, .blob = {.shard = static_cast<ShardId>(10 + deaths), .checksum = 1}});
+        die_creating(item(deaths));
         launch();
-        if (deaths == 0) {
-            (void)create(item(0));
-            must(store->save());
-        }
         second.launch();
     }
-    EXPECT_THAT(files_below(directory, ".psoshard"), IsEmpty());
+    EXPECT_FALSE(second.store->allows_precaching());
 }
 
 TEST_F(Journals, FromExportsOfOneShardAfterAnotherBarThemAll) {
     for (std::uint64_t deaths = 0; deaths < 4; ++deaths) {
         launch();
-        die({.activity = Activity::serialize, .blob = {.shard = static_cast<ShardId>(10 + deaths)}});
+        die({.activity = Activity::serialize, .blob = {.shard = static_cast<ShardId>(10 + deaths / 2)}});
     }
     play({item(1)});
     EXPECT_EQ(shards_written(), 0U);
@@ -251,16 +325,19 @@ TEST_F(Journals, WhoseVerdictIsWrittenLateAreJudgedOnce) {
     EXPECT_EQ(shards_written(), 1U);
 }
 
-TEST_F(Journals, FromStreaksWithAWarmLaunchBetweenCostOneColdStartEach) {
+TEST_F(Journals, ThatPointToAnItemOrItsBlobHaveTheItemTriedWithoutTheBlob) {
     play({item(0)});
-    for (int streaks = 0; streaks < 3; ++streaks) {
-        for (int kills = 0; kills < 3; ++kills) {
-            die({.activity = Activity::create, .listed = true, .subject = item(1).content});
-            launch();
-        }
-        EXPECT_EQ(play({item(0)}).hits, 0U);
-        EXPECT_EQ(play({item(0)}).hits, 1U);
+    for (int deaths = 0; deaths < 2; ++deaths) {
+        die({.activity = Activity::create, .first_use = true, .subject = item(64).content});
+        launch();
     }
+    EXPECT_EQ(standing(item(64)), Standing::shunned);
+    (void)create(item(64), {.haste = Haste::urgent});
+    EXPECT_FALSE(driver.history().back().has_cache);
+    EXPECT_EQ(standing(item(64)), Standing::shunned) << "the blob is still in doubt";
+    (void)create(item(64), {.haste = Haste::urgent});
+    EXPECT_TRUE(driver.history().back().has_cache);
+    EXPECT_EQ(standing(item(64)), Standing::clear);
 }
 
 TEST_F(Journals, ThatCannotBeRemovedWhileMappedAreRemovedAfterwards) {
@@ -275,7 +352,7 @@ TEST_F(Journals, StayAsEvidenceWhileTheVerdictCannotBeWritten) {
     storage.inject({.call = StorageCall::write_new, .code = Errc::no_space});
     for (int launches = 0; launches < 2; ++launches) {
         launch();
-        EXPECT_EQ(store->standing(item(0)), Standing::suspect);
+        EXPECT_EQ(standing(item(0)), Standing::suspect);
     }
 }
 
@@ -284,17 +361,19 @@ TEST_F(Journals, ThatCannotBeRemovedAreJudgedOnce) {
     storage.inject({.call = StorageCall::remove, .code = Errc::denied, .path_contains = ".psojournal"});
     play({item(0)});
     launch();
-    EXPECT_EQ(store->standing(item(0)), Standing::clear);
+    EXPECT_EQ(standing(item(0)), Standing::clear);
 }
 
 TEST_F(Journals, WithAnyByteDamagedAccuseNobodyElse) {
     die_creating(item(0));
     Bytes file = test::read_file(dead_journal());
-    const std::vector<Note> intact = parse_journal(file).value();
+    const std::vector<Note> intact = parse_journal(file).value().notes;
     ASSERT_THAT(intact, SizeIs(1));
     for (std::size_t i = 0; i < file.size(); i += file[i] == std::byte{0} ? 7 : 1) {
         file[i] ^= std::byte{1};
-        EXPECT_THAT(parse_journal(file).value(), testing::IsSubsetOf(intact)) << i;
+        for (const Note& note : parse_journal(file).value_or(Testimony{}).notes) {
+            EXPECT_EQ(note, intact[0]) << i;
+        }
         file[i] ^= std::byte{1};
     }
 }

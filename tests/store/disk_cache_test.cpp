@@ -111,6 +111,28 @@ TEST_F(DiskCaches, ReadAShippedBlob) {
     EXPECT_EQ(loaded(), "baked");
 }
 
+TEST_F(DiskCaches, SayWhyNoShippedBlobIsOfUse) {
+    const test::TempDir shipped;
+    const auto warning_with = [&](const std::vector<std::string>& directories) {
+        options.shipped = directories;
+        const std::vector<RejectedFile> rejected = open().rejected();
+        return rejected.empty() ? "" : rejected.at(0).message;
+    };
+    EXPECT_THAT(warning_with({shipped / "missing"}), testing::HasSubstr("no shipped cache"));
+    EXPECT_THAT(warning_with({shipped.path()}), testing::HasSubstr("there is no folder engine-0001"));
+
+    Identity other = engine_identity;
+    other.features = {1, 2};
+    DiskCache baker(other, shipped.path());
+    must(save_text(baker, "for other features"));
+    EXPECT_THAT(warning_with({shipped.path()}),
+                testing::HasSubstr("in this one, features is " + to_string(other.features)));
+    EXPECT_THAT(logs.warnings("features is"), SizeIs(1));
+
+    store_text("ours");
+    EXPECT_EQ(warning_with({shipped.path(), dir.path()}), "") << "one of them fits";
+}
+
 TEST_F(DiskCaches, KeepToTheBudgetAndStartAfreshOnceItHasLongBeenFull) {
     options.budget = 1000;
     store_text("fits");
@@ -123,17 +145,17 @@ TEST_F(DiskCaches, KeepToTheBudgetAndStartAfreshOnceItHasLongBeenFull) {
 }
 
 TEST_F(DiskCaches, StartWithoutABlobThatCrashedAndThenWithoutAnyIfItsSuccessorDoesToo) {
-    EXPECT_THAT(launches(6, "blob"), ElementsAre("cold", "died", "cold", "died", "cold", "cold"));
+    EXPECT_THAT(launches(7, "blob"), ElementsAre("cold", "died", "died", "cold", "died", "cold", "cold"));
 }
 
-TEST_F(DiskCaches, GetWarmAgainAfterOneDeath) {
+TEST_F(DiskCaches, StayWarmAfterOneDeath) {
     EXPECT_THAT(launches(2, "blob"), ElementsAre("cold", "died"));
-    EXPECT_THAT(launches(2, "none"), ElementsAre("cold", "warm"));
+    EXPECT_THAT(launches(2, "none"), ElementsAre("warm", "warm"));
 }
 
 TEST_F(DiskCaches, GoUncachedIfAnEmptyCacheCrashes) {
     EXPECT_THAT(launches(1, "none"), ElementsAre("cold"));
-    EXPECT_THAT(launches(4, "blob, empty"), ElementsAre("died", "died", "uncached", "uncached"));
+    EXPECT_THAT(launches(5, "blob, empty"), ElementsAre("died", "died", "died", "uncached", "uncached"));
 }
 
 TEST_F(DiskCaches, StopExportingIfThatCrashes) {

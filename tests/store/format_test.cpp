@@ -2,7 +2,7 @@
 #include "store/rig.hpp"
 
 #include "store/absences.hpp"
-#include "store/crash_record.hpp"
+#include "store/judge.hpp"
 #include "store/listing.hpp"
 #include "store/profile_file.hpp"
 #include "store/shard_file.hpp"
@@ -24,10 +24,13 @@ const Identity golden_identity{.api = "vulkan",
                                .pointer_size = 8,
                                .translated = true};
 
+Bytes read_golden(std::string_view name) {
+    return test::read_file(fmt::format("{}/tests/golden/{}", PSOCACHE_SOURCE_DIR, name));
+}
+
 /// Released files must stay readable, so a change here needs a new format version and a further golden file.
 Bytes expect_golden(std::string_view name, ByteView written) {
-    const std::string path = fmt::format("{}/tests/golden/{}", PSOCACHE_SOURCE_DIR, name);
-    Bytes golden = test::read_file(path);
+    Bytes golden = read_golden(name);
     EXPECT_THAT(golden, testing::ElementsAreArray(written)) << name;
     return golden;
 }
@@ -54,19 +57,34 @@ TEST(StoreFormats, TheProfileIsPinned) {
 
 TEST(StoreFormats, TheCrashRecordIsPinned) {
     using Kind = Accused::Kind;
+    constexpr std::int64_t written = 1'800'000'000;
+    const Bytes golden = read_golden("v1.psocrashes");
+    CrashRecord record;
+    ASSERT_TRUE(record.merge(unseal(crash_record_format, golden).payload));
+    EXPECT_EQ(seal(crash_record_format, record.encode()), golden);
+    for (const Accused& accused :
+         {Accused::blob({ShardId{1}, true, 2}), Accused(Kind::shard, ShardId{3}), Accused(Kind::any_blob),
+          Accused(Kind::blob_streak), Accused(Kind::empty_cache), Accused(Kind::serialize, ShardId{4}),
+          Accused(Kind::any_serialize), Accused(Kind::overlap), Accused(Kind::shipped_blobs),
+          Accused(Kind::rebuilt_blobs), Accused::blob({ShardId{1}, true, 2}, Kind::ignored_blob)}) {
+        EXPECT_TRUE(record.bars(accused, written)) << to_string(accused.key());
+    }
+    (void)judge(record, {}, written);
+    EXPECT_EQ(record.strikes({Kind::pso, Digest{0xabcdef, 1}}), threshold::shunned) << "kills could earn that ban";
+}
+
+TEST(StoreFormats, TheMarksForWeightsAndBansArePinned) {
+    using Kind = Accused::Kind;
     CrashRecord record;
     for (const Accused& accused :
-         {Accused::item({0xabcdef, 1}), Accused::blob({ShardId{1}, true, 2}), Accused(Kind::shard, ShardId{3}),
-          Accused(Kind::any_blob), Accused(Kind::blob_streak), Accused(Kind::empty_cache),
-          Accused(Kind::serialize, ShardId{4}), Accused(Kind::any_serialize), Accused(Kind::overlap),
-          Accused(Kind::shipped_blobs), Accused(Kind::rebuilt_blobs),
-          Accused::blob({ShardId{1}, true, 2}, Kind::ignored_blob)}) {
-        record.convict(accused, 1'800'000'000);
+         {Accused(Kind::precaching), Accused(Shortcut::link), Accused(Kind::pso_ban, Digest{1, 2}),
+          Accused(Kind::program_ban, Tag{3}), Accused::with_layout(Kind::shader_ban, Tag{4}, Tag{5}),
+          Accused(Kind::pso, Digest{6, 7}), Accused(Kind::program, Tag{8}), Accused(Kind::shader, Tag{9}),
+          Accused(Kind::shortcut, Digest{10, 11}), Accused(Kind::hit, Digest{12, 13}), Accused(Kind::load, ShardId{14}),
+          Accused(Kind::pauses)}) {
+        record.strike(accused, 1, 1'800'000'000);
     }
-    const Bytes golden = expect_golden("v1.psocrashes", seal(crash_record_format, record.encode()));
-    CrashRecord read;
-    ASSERT_TRUE(read.merge(unseal(crash_record_format, golden).payload));
-    EXPECT_EQ(read, record);
+    expect_golden("v1-weights.psocrashes", seal(crash_record_format, record.encode()));
 }
 
 TEST(StoreFormats, TheAbsencesArePinned) {
@@ -75,14 +93,27 @@ TEST(StoreFormats, TheAbsencesArePinned) {
     EXPECT_EQ(parse_absences(unseal(absences_format, golden).payload), absences);
 }
 
+std::vector<Note> first_golden_notes() {
+    return {{.activity = Activity::open_blob, .blob = {ShardId{1}, true, 2}, .unproven = true},
+            {.activity = Activity::open_empty},
+            {.activity = Activity::serialize, .blob = {.shard = ShardId{63}}},
+            {.activity = Activity::create, .first_use = true, .subject = {3, 4}},
+            {.activity = Activity::create, .subject = {5, 6}},
+            {.activity = Activity::create, .listed = true, .subject = {7, 8}},
+            {.activity = Activity::acquit, .subject = {9, 10}}};
+}
+
+TEST(StoreFormats, TheFirstVersionOfTheJournalIsStillRead) {
+    EXPECT_EQ(parse_journal(read_golden("v1.psojournal")), Testimony{first_golden_notes()});
+}
+
 TEST(StoreFormats, TheJournalIsPinned) {
-    const std::vector<Note> notes{{.activity = Activity::open_blob, .blob = {ShardId{1}, true, 2}, .unproven = true},
-                                  {.activity = Activity::open_empty},
-                                  {.activity = Activity::serialize, .blob = {.shard = ShardId{63}}},
-                                  {.activity = Activity::create, .first_use = true, .subject = {3, 4}},
-                                  {.activity = Activity::create, .alone = true, .subject = {5, 6}},
-                                  {.activity = Activity::create, .listed = true, .subject = {7, 8}},
-                                  {.activity = Activity::acquit, .subject = {9, 10}}};
+    std::vector<Note> notes = first_golden_notes();
+    notes.push_back({.activity = Activity::create,
+                     .purpose = Purpose::by_draw,
+                     .shortcut = Shortcut::part,
+                     .ancestry = {Tag{11}, Tag{12}, {Tag{13}, Tag{14}, Tag{15}, Tag{16}, Tag{17}}},
+                     .fate = Fate::stuck});
     const test::TempDir dir;
     const Log log;
     Folder folder{native_storage(), log, dir.path(), "folder"};
@@ -90,7 +121,8 @@ TEST(StoreFormats, TheJournalIsPinned) {
     for (const Note& note : notes) {
         journal.keep(note);
     }
-    EXPECT_EQ(parse_journal(expect_golden("v1.psojournal", journal.bytes())), notes);
+    journal.bid(Farewell::quit);
+    EXPECT_EQ(parse_journal(expect_golden("v2.psojournal", journal.bytes())), (Testimony{notes, Farewell::quit}));
 }
 
 TEST(StoreFormats, AShardWithRightChecksumsAndAWrongListingIsRefused) {

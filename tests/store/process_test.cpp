@@ -1,13 +1,9 @@
 // Whole launches of a game, through the public Cache, in processes that really die.
-#include <psocache/cache.hpp>
-
-#include "store/journal.hpp"
-#include "store/rig.hpp"
-#include "support/child_process.hpp"
+#include "base/hash.hpp"
+#include "store/game.hpp"
+#include "store/shard_file.hpp"
 #include "support/fake_clock.hpp"
-#include "support/fake_source.hpp"
 #include "support/gate.hpp"
-#include "support/samples.hpp"
 
 #include <atomic>
 #include <cstdlib>
@@ -24,70 +20,9 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-/// A game's settings, as "name=number" arguments after the directory.
-class Game {
-public:
-    explicit Game(test::Arguments arguments) : arguments_(std::move(arguments)) {
-        driver.settings.device.identity.driver_version = setting("driver", 1);
-        driver.settings.bytes_per_entry = setting("entry_size", 16);
-        options.directory = arguments_.at(0);
-        options.workers.cap = setting("workers", 8);
-        options.disk.budget = setting("budget", 1 << 30);
-        options.disk.storage = &storage;
-        options.log = logs.sink();
-    }
-
-    static constexpr std::uint32_t unset = 0xffffffff;
-
-    [[nodiscard]] std::uint32_t setting(const std::string& name, std::uint32_t otherwise = unset) const {
-        for (const std::string& argument : arguments_) {
-            if (argument.starts_with(name + "=")) {
-                return static_cast<std::uint32_t>(std::stoul(argument.substr(name.size() + 1)));
-            }
-        }
-        return otherwise;
-    }
-
-    Cache& open() {
-        cache_.reset();
-        cache_ = Cache::open(driver.backend(), source, options);
-        return *cache_;
-    }
-
-    bool draw(std::uint32_t program) {
-        return static_cast<bool>(cache_->get(must(cache_->declare(test::sample_desc(program))), OnMiss::block));
-    }
-
-    Progress precache(std::uint32_t count) {
-        std::vector<Handle> handles;
-        handles.reserve(count);
-        for (std::uint32_t i = 0; i < count; ++i) {
-            handles.push_back(must(cache_->declare(test::sample_desc(i))));
-        }
-        const Batch batch = cache_->precache(handles);
-        batch.wait();
-        return batch.progress();
-    }
-
-    /// "hits=3 refused=truncated"
-    [[nodiscard]] std::string summary() const {
-        std::set<std::string_view> refused;
-        for (const RejectedFile& file : cache_->report().rejected) {
-            refused.insert(to_string(file.reason));
-        }
-        return fmt::format("hits={} refused={}", cache_->stats().cache_hits, fmt::join(refused, ","));
-    }
-
-    test::FakeDriver driver;
-    test::FakeSource source;
-    test::FaultyStorage storage;
-    test::LogCollector logs;
-    Options options;
-
-private:
-    test::Arguments arguments_;
-    std::unique_ptr<Cache> cache_;
-};
+std::uint32_t blob_tag(ByteView blob) {
+    return static_cast<std::uint32_t>(hash64(blob));
+}
 
 /// No destructor runs and nothing is saved, as in a crash.
 Result<> die_if(bool fatal) {
@@ -97,7 +32,7 @@ Result<> die_if(bool fatal) {
     return {};
 }
 
-/// One loading screen, on a driver that crashes where the settings say.
+/// A loading screen and a draw of everything, on a driver that crashes where the settings say.
 const test::Role loading_screen("loading_screen", [](const test::Arguments& arguments) {
     Game game(arguments);
     game.driver.on_create([&](const test::FakeCreation& creation) {
@@ -112,8 +47,9 @@ const test::Role loading_screen("loading_screen", [](const test::Arguments& argu
                       (creation.cached && program == game.setting("crash_in_hit")));
     });
     game.driver.on_open_cache([&](ByteView blob) {
-        return die_if(blob.empty() ? game.setting("crash_in_empty", 0) != 0
-                                   : test::names_in_blob(blob).size() >= game.setting("crash_in_blobs_of"));
+        return die_if(blob.empty()
+                          ? game.setting("crash_in_empty", 0) != 0
+                          : game.setting("crash_in_blobs", 0) != 0 || blob_tag(blob) == game.setting("crash_in_blob"));
     });
     game.driver.on_serialize([&] { return die_if(game.setting("crash_in_serialize", 0) != 0); });
     for (std::uint32_t patch = 0; patch < game.setting("patches", 0); ++patch) {
@@ -123,13 +59,14 @@ const test::Role loading_screen("loading_screen", [](const test::Arguments& argu
     }
 
     Cache& cache = game.open();
-    const Progress progress = game.precache(game.setting("count", 100));
-    if (const std::uint32_t program = game.setting("draw"); program != Game::unset) {
-        EXPECT_EQ(cache.get(must(cache.declare(test::sample_desc(program))), OnMiss::block).status, Status::failed);
-        EXPECT_THAT(cache.report().failures.at(0).error.message, HasSubstr("crashed"));
+    const std::uint32_t count = game.setting("count", 100);
+    (void)game.precache(count);
+    std::uint32_t drawn = 0;
+    for (std::uint32_t program = 0; program < count; ++program) {
+        drawn += game.draw(program) ? 1 : 0;
     }
     must(cache.flush());
-    test::say(fmt::format("ready={} banned={} {}", progress.ready, cache.stats().banned, game.summary()));
+    test::say(fmt::format("drawn={} banned={} {}", drawn, cache.stats().banned, game.summary()));
     return 0;
 });
 
@@ -138,7 +75,7 @@ const test::Role loading_screen("loading_screen", [](const test::Arguments& argu
 const test::Role overlapping("overlapping", [](const test::Arguments& arguments) {
     Game game(arguments);
     game.driver.on_create([&](const test::FakeCreation&) {
-        if (game.logs.warnings("one at a time").empty()) {
+        if (game.logs.warnings("launch after launch").empty()) {
             game.driver.await([](const test::FakeCounts& counts) { return counts.running > 1; });
         }
         return die_if(game.driver.counts().running > 1);
@@ -149,8 +86,7 @@ const test::Role overlapping("overlapping", [](const test::Arguments& arguments)
                              must(cache.declare(test::sample_desc(first + 1)))};
     const Batch batch = cache.precache(handles);
     batch.wait();
-    EXPECT_EQ(batch.progress().ready, 2U);
-    return 0;
+    return batch.progress().ready == 2 ? 0 : 2;
 });
 
 /// Launches on every damaged form of the one shard. The fake driver fails the test if it sees a damaged byte.
@@ -259,16 +195,6 @@ struct Launches : testing::Test {
         }
     }
 
-    /// A kill that falls inside a call to the driver is rightly taken for a crash, and may cost a shard.
-    void forget_deaths_in_the_driver() const {
-        for (const std::string& path : files_below(directory, ".psojournal")) {
-            const std::optional<std::vector<Note>> notes = parse_journal(test::read_file(path));
-            if (notes && !notes->empty()) {
-                must(native_storage().remove(path));
-            }
-        }
-    }
-
     /// The programs in the recording, which must be intact.
     [[nodiscard]] std::set<std::uint32_t> recorded() const {
         const Result<List> list = List::load(join(directory, recording_name));
@@ -282,8 +208,8 @@ struct Launches : testing::Test {
 
     test::TempDir dir;
     std::string directory = dir / "Příliš 日本語 🎮";
-    const std::string cold = "ready=100 banned=0 hits=0 refused=";
-    const std::string warm = "ready=100 banned=0 hits=100 refused=";
+    const std::string cold = "drawn=100 banned=0 hits=0 refused=";
+    const std::string warm = "drawn=100 banned=0 hits=100 refused=";
 };
 
 TEST_F(Launches, TheSecondIsWarm) {
@@ -298,37 +224,37 @@ TEST_F(Launches, NoDamagedByteReachesTheDriver) {
     const test::Finished child = test::run(command(damaged_launches, {}));
     EXPECT_EQ(child.status, 0);
     EXPECT_THAT(child.out, StartsWith(fmt::format("forms={} blobs=0", 2 * size + 2)));
-    EXPECT_EQ(launch({"count=1"}), "ready=1 banned=0 hits=1 refused=");
+    EXPECT_EQ(launch({"count=1"}), "drawn=1 banned=0 hits=1 refused=");
 }
 
 TEST_F(Launches, ACrashingPsoIsBannedUntilItsShaderOrTheDriverChanges) {
-    EXPECT_THAT(launch_until_it_starts(4, {"crash_in=7"}), StartsWith("ready=99 banned=1"));
-    EXPECT_EQ(launch({"crash_in=7", "draw=7"}), "ready=99 banned=1 hits=99 refused=");
+    EXPECT_THAT(launch_until_it_starts(5, {"crash_in=7"}), StartsWith("drawn=99 banned=1"));
+    EXPECT_EQ(launch({"crash_in=7"}), "drawn=99 banned=1 hits=99 refused=");
     EXPECT_EQ(launch({"driver=2"}), cold);
-    EXPECT_THAT(launch({"patches=8"}), StartsWith("ready=100 banned=0"));
+    EXPECT_THAT(launch({"patches=8"}), StartsWith("drawn=100 banned=0"));
 }
 
-TEST_F(Launches, ACrashingPsoInAPatchIsBannedAndMostOfTheCacheSurvives) {
+TEST_F(Launches, ACrashingPsoInAPatchIsBannedAndTheCacheSurvives) {
     EXPECT_EQ(launch(), cold);
-    const std::string outcome = launch_until_it_starts(4, {"patches=1", "crash_in=50"});
-    ASSERT_THAT(outcome, StartsWith("ready=99 banned=1 hits="));
-    EXPECT_GT(std::stoul(outcome.substr(outcome.find("hits=") + 5)), 30U);
+    EXPECT_EQ(launch_until_it_starts(5, {"patches=1", "crash_in=50"}), "drawn=99 banned=1 hits=90 refused=");
 }
 
 TEST_F(Launches, ADriverThatCrashesOnlyWhenCompilesOverlapGetsThemOneAtATime) {
     const auto status = [&](int first) {
         return test::run(command(overlapping, {fmt::format("first={}", first)})).status;
     };
-    EXPECT_THAT((std::array{status(0), status(2), status(4), status(6)}), testing::ElementsAre(3, 3, 3, 0));
-    EXPECT_EQ(status(8), 3) << "after a launch that got through, creations overlap again";
+    EXPECT_THAT((std::array{status(0), status(2), status(4), status(6), status(8)}),
+                testing::ElementsAre(3, 3, 3, 2, 0))
+        << "the fourth launch does not precache at all";
+    EXPECT_EQ(status(10), 3) << "after a launch that got through, creations overlap again";
 }
 
-TEST_F(Launches, ManyEntriesThatCrashWhenHitStopThreeLaunchesAtMostAndThenNone) {
+TEST_F(Launches, ManyEntriesThatCrashWhenHitEndWithNoBlobAtAll) {
     EXPECT_EQ(launch(), cold);
     const test::Arguments settings{"crash_in_hits_ending=7", "workers=1"};
-    EXPECT_THAT(launch_until_it_starts(4, settings), StartsWith("ready=100 banned=0"));
-    EXPECT_THAT(launch_until_it_starts(4, settings), StartsWith("ready=100 banned=0"));
-    EXPECT_EQ(launch(settings), "ready=100 banned=0 hits=0 refused=driver_crashed");
+    EXPECT_THAT(launch_until_it_starts(6, settings), StartsWith("drawn=100 banned=0"));
+    EXPECT_THAT(launch_until_it_starts(2, settings), StartsWith("drawn=100 banned=0"));
+    EXPECT_EQ(launch(settings), "drawn=100 banned=0 hits=0 refused=driver_crashed");
 }
 
 TEST_F(Launches, KillsBanNobody) {
@@ -337,48 +263,46 @@ TEST_F(Launches, KillsBanNobody) {
         ASSERT_EQ(child.read_line(), "compiling");
         child.kill();
     }
-    EXPECT_THAT(launch(), StartsWith("ready=100 banned=0"));
+    EXPECT_THAT(launch(), StartsWith("drawn=100 banned=0"));
     EXPECT_EQ(launch(), warm);
     EXPECT_THAT(files_below(directory, ".psocrashes"), IsEmpty());
 }
 
 TEST_F(Launches, ABlobThatCrashesIsLeftOutAndRebuilt) {
     EXPECT_EQ(launch(), cold);
-    std::uint64_t largest = 0;
-    for (const std::string& path : files_below(directory, ".psoshard")) {
-        largest = std::max(largest, summarize_shard(path).live);
-    }
-    EXPECT_EQ(launch({fmt::format("crash_in_blobs_of={}", largest), "workers=1"}), "died");
-    EXPECT_EQ(launch(), fmt::format("ready=100 banned=0 hits={} refused=driver_crashed", 100 - largest));
+    const Bytes file = test::read_file(files_below(directory, ".psoshard").at(0));
+    const ShardFile shard = parse_shard(file);
+    EXPECT_EQ(launch_until_it_starts(5, {fmt::format("crash_in_blob={}", blob_tag(shard.blob)), "workers=1"}),
+              fmt::format("drawn=100 banned=0 hits={} refused=driver_crashed", 100 - shard.entries.size()));
     EXPECT_EQ(launch(), warm);
 }
 
 TEST_F(Launches, ADriverThatCrashesOnEveryBlobEndsUpWithNone) {
     EXPECT_EQ(launch(), cold);
-    const test::Arguments crash{"crash_in_blobs_of=1"};
-    EXPECT_EQ(launch_until_it_starts(3, crash), cold + "driver_crashed");
+    const test::Arguments crash{"crash_in_blobs=1"};
+    EXPECT_EQ(launch_until_it_starts(6, crash), cold + "driver_crashed");
     EXPECT_EQ(launch_until_it_starts(2, crash), cold + "driver_crashed");
     EXPECT_EQ(launch(crash), cold + "driver_crashed");
 }
 
 TEST_F(Launches, BlobsThatCrashOnlyWhenUsedAreBlamedInsteadOfThePsos) {
     EXPECT_EQ(launch(), cold);
-    EXPECT_EQ(launch_until_it_starts(4, {"crash_in_hits=1"}), cold + "driver_crashed");
+    EXPECT_EQ(launch_until_it_starts(6, {"crash_in_hits=1"}), cold + "driver_crashed");
     EXPECT_EQ(launch(), warm);
 }
 
 TEST_F(Launches, AnEntryThatTheDriverCannotReadBackCostsItsShardAndNotThePso) {
     EXPECT_EQ(launch(), cold);
     const test::Arguments crash{"crash_in_hit=60", "workers=1"};
-    EXPECT_THAT(launch_until_it_starts(3, crash), StartsWith("ready=100 banned=0"));
-    EXPECT_THAT(launch_until_it_starts(2, crash), StartsWith("ready=100 banned=0"));
-    EXPECT_THAT(launch(crash), StartsWith("ready=100 banned=0 hits=9"));
+    EXPECT_THAT(launch_until_it_starts(6, crash), StartsWith("drawn=100 banned=0"));
+    EXPECT_THAT(launch_until_it_starts(2, crash), StartsWith("drawn=100 banned=0"));
+    EXPECT_THAT(launch(crash), StartsWith("drawn=100 banned=0 hits=9"));
 }
 
 TEST_F(Launches, AnEmptyCacheThatCrashesTooLeadsToNoCacheObject) {
     EXPECT_EQ(launch(), cold);
-    const test::Arguments crash{"crash_in_blobs_of=1", "crash_in_empty=1"};
-    EXPECT_EQ(launch_until_it_starts(3, crash), cold + "driver_crashed");
+    const test::Arguments crash{"crash_in_blobs=1", "crash_in_empty=1"};
+    EXPECT_EQ(launch_until_it_starts(7, crash), cold + "driver_crashed");
     EXPECT_EQ(launch(crash), cold + "driver_crashed");
 }
 
@@ -391,7 +315,7 @@ TEST_F(Launches, OneThatIsKilledWhileIdleHasAlreadySaved) {
     ASSERT_EQ(child.read_line(), "saved");
     child.kill();
     child.wait();
-    EXPECT_EQ(launch({"count=1"}), "ready=1 banned=0 hits=1 refused=");
+    EXPECT_EQ(launch({"count=1"}), "drawn=1 banned=0 hits=1 refused=");
     EXPECT_THAT(files_below(directory, ".psolock"), IsEmpty());
 }
 
@@ -415,11 +339,10 @@ TEST_F(Launches, TwoHundredKillsLeaveEveryFileReadableAndEveryFlushedRecord) {
         const std::set<std::uint32_t> kept = recorded();
         ASSERT_TRUE(std::includes(kept.begin(), kept.end(), flushed.begin(), flushed.end())) << "kill " << kill;
         expect_every_file_readable();
-        forget_deaths_in_the_driver();
     }
     EXPECT_GT(flushed.size(), kills / 2);
 
-    EXPECT_THAT(launch(), StartsWith("ready=100 banned=0"));
+    EXPECT_THAT(launch(), StartsWith("drawn=100 banned=0"));
     EXPECT_EQ(launch(), warm);
     EXPECT_THAT(files_below(directory), Each(AnyOf(HasSubstr(".psoshard"), HasSubstr(".psoprofile"),
                                                    HasSubstr(".psocrashes"), HasSubstr(recording_name))));
@@ -451,7 +374,7 @@ TEST_F(Launches, FiftyPatchesAndDriverUpdatesStayWithinTheBudget) {
     for (int patch = 0; patch < 50; ++patch) {
         const std::string outcome = launch({fmt::format("patches={}", patch), fmt::format("driver={}", patch / 17),
                                             "entry_size=1000", fmt::format("budget={}", budget)});
-        ASSERT_THAT(outcome, StartsWith("ready=100 banned=0"));
+        ASSERT_THAT(outcome, StartsWith("drawn=100 banned=0"));
         EXPECT_LE(bytes_below(directory), budget);
         if (patch % 17 == 1) {
             EXPECT_THAT(outcome, HasSubstr("hits=90"));
@@ -462,7 +385,7 @@ TEST_F(Launches, FiftyPatchesAndDriverUpdatesStayWithinTheBudget) {
 }
 
 TEST_F(Launches, OnAnUnwritableDirectoryDrawAndWarnOnce) {
-    EXPECT_EQ(launch({"count=3"}), "ready=3 banned=0 hits=0 refused=");
+    EXPECT_EQ(launch({"count=3"}), "drawn=3 banned=0 hits=0 refused=");
     Game game({directory});
     game.storage.make_read_only();
     Cache& cache = game.open();
@@ -475,7 +398,7 @@ TEST_F(Launches, OnAnUnwritableDirectoryDrawAndWarnOnce) {
 }
 
 TEST_F(Launches, SurviveAFaultAtEveryStorageCallInTurn) {
-    EXPECT_EQ(launch({"count=1"}), "ready=1 banned=0 hits=0 refused=");
+    EXPECT_EQ(launch({"count=1"}), "drawn=1 banned=0 hits=0 refused=");
     std::uint32_t program = 0;
     for (const StorageCall call : test::all_storage_calls) {
         for (std::uint32_t skip = 0, calls = 1; skip < calls; ++skip) {

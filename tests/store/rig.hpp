@@ -70,7 +70,6 @@ using testing::SizeIs;
 struct Maker {
     Haste haste = Haste::none;
     ThreadPriority priority = ThreadPriority::normal;
-    bool alone = false;
 };
 
 /// One process's view of a cache directory.
@@ -94,7 +93,7 @@ struct Launcher {
     /// The driver knows the code by `name`, which siblings can share.
     Creation create(const Item& wanted, Maker maker = {}, std::optional<Digest> name = {}) const {
         Errand errand(graph, maker.haste, maker.priority);
-        Creation creation = store->create(wanted, errand, maker.alone, [&](DriverCache* cache) {
+        Creation creation = store->create(wanted, errand, [&](DriverCache* cache) {
             return backend->create({.desc = PsoDesc{}, .cache = cache, .name = name.value_or(wanted.content)});
         });
         if (creation.created) {
@@ -106,6 +105,11 @@ struct Launcher {
     [[nodiscard]] Listed look_up(const Item& wanted) const {
         Errand errand(graph);
         return store->look_up(wanted, errand);
+    }
+
+    [[nodiscard]] Standing standing(const Item& wanted, Haste haste = Haste::none) const {
+        Errand errand(graph, haste);
+        return store->standing(wanted, errand);
     }
 
     /// Saves the item's shard, and frees its driver cache.

@@ -406,11 +406,14 @@ TEST_F(Shipped, SlicesBakedApartAreCopiedTogetherAndOnlyRead) {
     }
     options.shipped = {dir / "missing", dir / "shipped"};
     storage.before_call = [](StorageCall call, std::string_view path) {
-        EXPECT_TRUE(call == StorageCall::read || path.find("shipped") == std::string_view::npos) << path;
+        EXPECT_TRUE(call == StorageCall::read || call == StorageCall::list ||
+                    path.find("shipped") == std::string_view::npos)
+            << path;
     };
     EXPECT_EQ(play({item(0), item(1), item(64), item(65)}).hits, 4U);
     EXPECT_EQ(shards_written(), 0U);
-    EXPECT_THAT(refusals(), IsEmpty());
+    EXPECT_THAT(refusals(), ElementsAre(Refusal::unreadable));
+    EXPECT_THAT(logs.warnings("missing"), SizeIs(1));
 
     play({item(128)});
     EXPECT_EQ(play(items(3, 64)).hits, 3U);

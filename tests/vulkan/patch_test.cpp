@@ -52,7 +52,7 @@ TEST_F(AfterAPatch, ThreadsCreateAndAskAtOnce) {
     }
 }
 
-TEST_F(AfterAPatch, DISABLED_ACacheCountsTheRecordedRowsAsOutdated) {
+TEST_F(AfterAPatch, ACacheCountsTheRecordedRowsAsOutdated) {
     const Rig rig(Driver::radv_null);
     const TempDir directory;
     {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <climits>
 #include <system_error>
@@ -65,6 +66,10 @@ Result<std::unique_ptr<Thread>> start_thread(ThreadOptions options, std::functio
         return make_error(Errc::failed, "cannot start a thread: {}", std::generic_category().message(error));
     }
     return std::unique_ptr<Thread>(std::move(thread));
+}
+
+ThreadNumber thread_number() {
+    return std::bit_cast<ThreadNumber>(pthread_self());
 }
 
 std::uint32_t core_count() {

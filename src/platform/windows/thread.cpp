@@ -65,6 +65,10 @@ Result<std::unique_ptr<Thread>> start_thread(ThreadOptions options, std::functio
     return std::unique_ptr<Thread>(std::move(thread));
 }
 
+ThreadNumber thread_number() {
+    return ThreadNumber{GetCurrentThreadId()};
+}
+
 std::uint32_t core_count() {
     DWORD_PTR allowed = 0;
     DWORD_PTR present = 0;

@@ -117,7 +117,7 @@ Json bake_and_save(const BakeJob& job, const List& list, Pack& pack, Device& dev
                                    {.directory = job.cache,
                                     .record = false,
                                     .workers = {.cap = job.workers},
-                                    .disk = {.budget = std::numeric_limits<std::uint64_t>::max()},
+                                    .disk = {.budget = std::numeric_limits<std::uint64_t>::max(), .supervised = true},
                                     .log = parent.sink(),
                                     .profiler = &parent});
     parent.watch(*cache);

@@ -12,5 +12,6 @@ namespace pso::tool::lists {
 [[nodiscard]] Command coverage_command();
 [[nodiscard]] Command budget_command();
 [[nodiscard]] Command inspect_command();
+[[nodiscard]] Command bans_command();
 
 } // namespace pso::tool::lists

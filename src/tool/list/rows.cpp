@@ -28,7 +28,7 @@ List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage da
 }
 
 List load_list(std::string_view path, const Log& log, Damage damage) {
-    const List added = unwrap(list::load_additions(path, native_storage()), path);
+    List added = unwrap(list::load_additions(path, native_storage()), path);
     const Result<Bytes> bytes = native_storage().read(path, list::list_format.max_size);
     if (!bytes && bytes.error().code == Errc::not_found && added.size() > 0) {
         return added;

@@ -69,7 +69,7 @@ TEST_F(Outdated, ShaderStatsKeepsThemFromTheDriver) {
     EXPECT_THAT(run.err, HasSubstr("material 7: " + misfit));
 }
 
-TEST_F(Outdated, DISABLED_BakeNamesThemAndBakesTheRest) {
+TEST_F(Outdated, BakeNamesThemAndBakesTheRest) {
     EXPECT_TRUE(answered(bake(), 1, R"({"pipelines": 20, "outdated": 20, "compiled": 0, "failed": 0, "restarts": 0})"));
 
     add_a_row_that_fits();
