@@ -38,8 +38,8 @@ struct Progress {
     std::uint32_t total = 0;
     // The PSOs that the batch has finished with, by outcome.
     std::uint32_t ready = 0;
-    std::uint32_t failed = 0;  ///< Refused by the driver, gone from the Source, or banned.
-    std::uint32_t skipped = 0; ///< Unsupported here, or recorded for another shader interface.
+    std::uint32_t failed = 0;  ///< Refused by the driver, gone from the Source, stuck, or banned.
+    std::uint32_t skipped = 0; ///< Unsupported here, outdated, or left to its first draw after a crash.
     std::uint32_t not_yet = 0; ///< Waiting for content; `Cache::content_mounted` takes them up again.
     std::uint32_t cancelled = 0;
     /// From 0 to 1, weighted by cost. It never goes back, and reaches 1 when the batch is done.
@@ -60,8 +60,8 @@ public:
     /// Takes no lock.
     [[nodiscard]] Progress progress() const;
 
-    /// Returns once every PSO has an outcome; priming is left to the engine. The batch moves to high priority, and
-    /// where no worker would do the work at full speed, the caller does it.
+    /// Returns once every PSO has an outcome; priming is left to the engine. The batch moves to high priority, and is
+    /// worked on in any phase. With an executor or a worker limit of 0, the caller may do that work itself.
     void wait() const;
     /// Like `wait`, but the priority stays, and it is false if the time runs out first. It has a worker do the work, so
     /// that it can return in time. Only where there is no worker does the caller compile, and then only for this batch.

@@ -62,6 +62,7 @@ public:
                                                      const Options& options = {});
 
     /// Shuts down, then destroys every pipeline: the GPU must have finished with them, and no call may be in progress.
+    /// While a compile is stuck past `WorkerOptions::compile_timeout`, it leaks them instead.
     ~Cache();
     Cache(const Cache&) = delete;
     Cache& operator=(const Cache&) = delete;

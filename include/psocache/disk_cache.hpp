@@ -35,7 +35,7 @@ public:
     DiskCache& operator=(const DiskCache&) = delete;
 
     /// Calls `create` with each blob that passes every check, and last with no bytes and a null pointer, until it
-    /// answers true. If the process dies inside `create`, the next launch goes without that blob; some drivers read a
+    /// answers true. If two processes running die inside `create`, the next goes without that blob; some drivers read a
     /// blob only when it is first used, so make the first pipeline in there too. The bytes last for the call: copy
     /// them for an API that reads them later, as D3D12 does.
     Start load(const std::function<bool(std::span<const std::byte> blob)>& create);

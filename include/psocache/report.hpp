@@ -16,7 +16,7 @@ struct Stats {
     // PSOs, by what their first draw found.
     std::uint64_t hit = 0;        ///< Ready.
     std::uint64_t late = 0;       ///< Asked for in time, but still queued or compiling.
-    std::uint64_t missed = 0;     ///< Never precached.
+    std::uint64_t missed = 0;     ///< Never precached, or precaching failed or left it out.
     std::uint64_t never_used = 0; ///< Made ready by precaching, and not drawn with so far.
 
     // Native pipelines made, parts aside.
@@ -27,10 +27,10 @@ struct Stats {
     std::uint64_t evicted = 0;
 
     // PSOs that have no pipeline, as things stand.
-    std::uint64_t failed = 0;      ///< The driver refused, or the content is gone.
+    std::uint64_t failed = 0;      ///< The driver refused or is stuck, or the content is gone.
     std::uint64_t unsupported = 0; ///< This device cannot express it.
     std::uint64_t banned = 0;      ///< It crashed the driver in earlier launches.
-    std::uint64_t outdated = 0;    ///< Its row was recorded for another shader interface.
+    std::uint64_t outdated = 0;    ///< Its row was recorded for another shader interface, or no longer fits.
     std::uint64_t not_yet = 0;     ///< Waiting for `Cache::content_mounted`.
 
     std::uint64_t stale = 0;            ///< Creations that a shard listed with other content, as after a patch.
