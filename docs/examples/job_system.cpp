@@ -6,6 +6,8 @@
 #include <psocache/vulkan.hpp>
 
 #include <condition_variable>
+#include <csignal>
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -68,7 +70,13 @@ void draw_loading_bar(const pso::Progress& progress) {
 
 } // namespace
 
+extern "C" void on_fatal_signal(int signal) {
+    pso::note_crash(); // On the thread that faulted.
+    std::_Exit(128 + signal);
+}
+
 int main(int argc, char** argv) {
+    (void)std::signal(SIGSEGV, on_fatal_signal);
     const Engine engine(argc, argv);
     pso::Pack assets("vulkan");
     assets.add(pso::ShaderId::of("triangle.vert"), {.bytes = engine.vertex_spirv});

@@ -44,7 +44,7 @@ private:
 /// What a draw does when its pipeline is not ready. In every case the PSO goes to the front of the queue.
 enum class OnMiss : std::uint8_t {
     block, ///< Waits for it, or compiles it on this thread.
-    skip,  ///< Returns at once with no pipeline.
+    skip,  ///< Returns at once with no pipeline. A PSO that is left out of precaching after crashes blocks instead.
 };
 
 enum class Status : std::uint8_t {
