@@ -86,6 +86,7 @@ public:
     [[nodiscard]] bool impatient() const { return haste_ == Haste::impatient; }
     /// Whether its own thread is the one that wants to draw.
     [[nodiscard]] bool draws() const { return haste_ != Haste::none; }
+    [[nodiscard]] std::thread::id thread() const { return thread_; }
     [[nodiscard]] bool on_this_thread() const { return thread_ == std::this_thread::get_id(); }
     [[nodiscard]] bool on_low_priority_thread() const;
     [[nodiscard]] bool stopped() const;

@@ -2,6 +2,8 @@
 
 #include "key/interface.hpp"
 
+#include <utility>
+
 namespace pso::runtime {
 namespace {
 
@@ -157,8 +159,17 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     if (demand_for(slot).request) {
         slot.history.note_asked();
     }
-    const auto hear = [&](bool stuck) { set_stuck(attempt, stuck, ending, caller); };
-    caller.set_stuck = hear;
+    const auto hear = [&](bool stuck, const Attempt& inner) {
+        set_stuck(attempt, stuck, &inner == &attempt, ending, caller);
+    };
+    // If a callback has started this attempt, the ones that made the callback cannot go on either.
+    const auto tell_all = [&](bool stuck) {
+        for (const Attempt* each : keeper_.locks().attempts_on(caller.errand->thread())) {
+            (*each->set_stuck)(stuck, attempt);
+        }
+    };
+    attempt.set_stuck = hear;
+    caller.set_stuck = tell_all;
     caller.reloads = slot.state().renewal == Renewal::reload;
     lock.begin(attempt);
     lock.unlock();
@@ -180,16 +191,23 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     return failed;
 }
 
-void Attempts::set_stuck(Attempt& attempt, bool stuck, Settler::Ending ending, const Caller& caller) {
+void Attempts::set_stuck(Attempt& attempt, bool stuck, bool in_own_call, Settler::Ending ending, const Caller& caller) {
     // Whoever is refused a wait for the errand must then find the attempt stuck, so that is set first and cleared last.
     if (!stuck) {
         caller.errand->set_stuck(false);
     }
-    // A low-priority thread may only have been starved, so there a draw gets a try of its own.
-    const Cause cause = caller.errand->on_low_priority_thread() ? Cause::refused : Cause::stuck;
+    // A draw gets a try of its own if the call is another PSO's, or if a low-priority thread may only have been
+    // starved.
+    const Cause cause = in_own_call && !caller.errand->on_low_priority_thread() ? Cause::stuck : Cause::refused;
     SlotLock lock = keeper_.lock(*attempt.slot);
-    attempt.stuck = stuck;
+    if (std::exchange(attempt.stuck, stuck) == stuck) {
+        return;
+    }
     if (!stuck) {
+        if (caller.reloads && !attempt.voided) {
+            // Giving up has dropped the reload, and its pipeline is coming after all.
+            keeper_.apply(lock, Event::reloaded);
+        }
         return;
     }
     ending.work = {.span = {ending.work.span.start, clock_.now()}};

@@ -34,7 +34,7 @@ public:
 private:
     /// Leaves the slot unlocked. True if the attempt has failed, and that is now the slot's setback.
     bool perform(SlotLock& lock, Goal goal, Caller caller);
-    void set_stuck(Attempt& attempt, bool stuck, Settler::Ending ending, const Caller& caller);
+    void set_stuck(Attempt& attempt, bool stuck, bool in_own_call, Settler::Ending ending, const Caller& caller);
     [[nodiscard]] bool overtakes(SlotLock& lock, Attempt& other, const Errand& errand);
     [[nodiscard]] bool is_wanted(const Attempt& attempt, InterfaceHash current);
 

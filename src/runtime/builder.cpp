@@ -154,7 +154,8 @@ Expected<NativePtr> Builder::make_pipeline(Goal goal, const Blueprint& blueprint
 /// Null where the optimised pipeline is as quick to get.
 Expected<NativePtr> Builder::make_provisional(const Blueprint& blueprint, const Order& whole) {
     const bool linked = linking_ && blueprint.desc.program.kind != PipelineKind::compute;
-    if (!(linked || compiles_quickly()) ||
+    // A shortcut past a part of the cache that waits for a drawing thread would keep it waiting for ever.
+    if (!(linked || compiles_quickly()) || !context_.store.may_read(whole.item.program, *blueprint.caller.errand) ||
         (blueprint.shared && shared_.find({blueprint.key, whole.item.content, Grade::optimized}) != nullptr) ||
         context_.store.look_up(whole.item, *blueprint.caller.errand) == store::Listed::yes) {
         return NativePtr();

@@ -6,6 +6,7 @@ namespace pso::runtime {
 namespace {
 
 using schedule::Company;
+using schedule::Watchdog;
 
 store::Item item_of(const Order& order) {
     store::Item item = order.item;
@@ -110,10 +111,15 @@ void Creator::watch(const Caller& caller, FunctionRef<void()> call) const {
             (*caller.set_stuck)(stuck);
         }
     };
-    const bool was_stuck = context_.watchdog.watch(call, [&] {
-        context_.store.note_stuck(thread);
-        tell(true);
-    });
+    const bool on_worker = caller.turn != nullptr && caller.turn->on_worker();
+    const bool was_stuck =
+        context_.watchdog.watch(on_worker ? Watchdog::Whose::workers : Watchdog::Whose::engines, call, [&] {
+            // A low-priority thread may only have been starved, which proves nothing.
+            if (!caller.errand->on_low_priority_thread()) {
+                context_.store.note_stuck(thread);
+            }
+            tell(true);
+        });
     if (was_stuck) {
         tell(false);
     }

@@ -37,7 +37,8 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
              [this](store::Occasion occasion) { return save(occasion); }),
       pool_(options_.workers, widths_of(store_.measurements()), clock_, log_,
             [this](schedule::Turn& turn) { return run(turn); }),
-      watchdog_(compile_timeout(options_.workers), options_.workers.thread_name, log_),
+      watchdog_(compile_timeout(options_.workers), options_.workers.thread_name, log_,
+                [this] { pool_.spare_this_thread(); }),
       assets_(*backend_, source, interner_),
       residency_(*backend_, options_, clock_, stamps_),
       slots_(interner_, *backend_, options_.fold),
@@ -58,6 +59,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
                   counters_, timings_, trace_}) {}
 
 bool Runtime::close() {
+    watchdog_.begin_closing();
     saver_->try_again();
     shutdown(Nanoseconds::max());
     const std::vector<std::thread::id> lost = watchdog_.close();

@@ -1,6 +1,7 @@
 #include "runtime/slot_lock.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace pso::runtime {
@@ -31,10 +32,17 @@ bool SlotLocks::wait_for_attempts(Errand& errand, Errand::Deadline deadline) {
 }
 
 bool SlotLocks::inside_attempt() {
-    return std::any_of(stripes_.begin(), stripes_.end(), [](Stripe& stripe) {
+    return !attempts_on(std::this_thread::get_id()).empty();
+}
+
+std::vector<Attempt*> SlotLocks::attempts_on(std::thread::id thread) {
+    std::vector<Attempt*> found;
+    for (Stripe& stripe : stripes_) {
         const std::lock_guard lock(stripe.mutex);
-        return std::any_of(stripe.attempts.begin(), stripe.attempts.end(), is_on_this_thread);
-    });
+        std::copy_if(stripe.attempts.begin(), stripe.attempts.end(), std::back_inserter(found),
+                     [&](const Attempt* each) { return each->flight.owner().thread() == thread; });
+    }
+    return found;
 }
 
 SlotLock::SlotLock(SlotLocks& locks, Slot& slot, std::defer_lock_t tag)

@@ -1,21 +1,28 @@
 #pragma once
 
 #include "base/errand.hpp"
+#include "base/function_ref.hpp"
 #include "runtime/slot.hpp"
 
 #include <array>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace pso::runtime {
 
 /// One try at a slot's goal, from its start until its result is in the slot. The slot's lock guards it.
 struct Attempt {
+    /// Says whether its thread is stuck, and in which attempt: this one, or one that a callback of this one has
+    /// started.
+    using SetStuck = FunctionRef<void(bool stuck, const Attempt& inner)>;
+
     Attempt(Slot& for_slot, Errand& errand, bool draw_waits) : slot(&for_slot), flight(errand), for_draw(draw_waits) {}
 
     Slot* slot;
     Flight flight;
+    std::optional<SetStuck> set_stuck;
     bool for_draw;       ///< A draw is waiting for it, or is being skipped.
     bool voided = false; ///< A reload or a release has come between, so its result must not be used.
     bool stuck = false;  ///< It has been given up, and counts for nothing unless its call returns after all.
@@ -28,6 +35,8 @@ public:
     [[nodiscard]] bool wait_for_attempts(Errand& errand, Errand::Deadline deadline);
     /// Whether one of the engine's callbacks has called back in on this thread.
     [[nodiscard]] bool inside_attempt();
+    /// The attempts on one thread, which must not be able to end them meanwhile.
+    [[nodiscard]] std::vector<Attempt*> attempts_on(std::thread::id thread);
 
 private:
     friend class SlotLock;

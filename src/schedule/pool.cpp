@@ -143,7 +143,7 @@ bool Pool::wait(const std::shared_ptr<Queue>& queue, FunctionRef<bool()> done, N
     while (!done() && std::chrono::steady_clock::now() < deadline) {
         const bool workers_see_to_it = crew_->kind() == Crew::Kind::threads && pace_ == Pace::full && limit() > 0;
         if (Pick pick = workers_see_to_it ? Pick{} : take_for_waiter(queue, timeout != Nanoseconds::max())) {
-            run(lock, std::move(pick), ThreadPriority::normal);
+            run(lock, std::move(pick), ThreadPriority::normal, Turn::Runner::caller);
             continue;
         }
         // Whatever changes while `replan` has the lock released counts, so that no change is slept through.
@@ -218,7 +218,7 @@ bool Pool::run_one(Nanoseconds patience) {
             break;
         }
         if (Pick pick = take(all_lanes)) {
-            worked = run(lock, std::move(pick), ThreadPriority::normal);
+            worked = run(lock, std::move(pick), ThreadPriority::normal, Turn::Runner::caller);
         }
     }
     replan(lock);
@@ -244,13 +244,16 @@ void Pool::summon(ThreadPriority priority) {
 
 void Pool::serve(ThreadPriority priority) {
     summoned_[index(priority)].store(false);
+    if (spared_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
+        return;
+    }
     // A job system may run a job inside `post`. Giving the thread back to such a one would only deepen the stack.
     const bool sliced = shares_threads_ && yielding_.load(std::memory_order_relaxed) != std::this_thread::get_id();
     const Nanoseconds arrived = sliced ? clock_.now() : Nanoseconds{};
     Lock lock(mutex_);
     unanswered_since_.reset();
     while (Pick pick = take(open_lanes(priority))) {
-        run(lock, std::move(pick), priority);
+        run(lock, std::move(pick), priority, Turn::Runner::worker);
         if (sliced && clock_.now() - arrived > executor_slice) {
             break;
         }
@@ -274,8 +277,8 @@ Pick Pool::take(LaneSet open) {
     return pick;
 }
 
-bool Pool::run(Lock& lock, Pick pick, ThreadPriority shift) {
-    Turn turn(*this, pick, shift);
+bool Pool::run(Lock& lock, Pick pick, ThreadPriority shift, Turn::Runner runner) {
+    Turn turn(*this, pick, shift, runner);
     running_.push_back(&turn);
     // Each worker that starts calls the next, for as long as there is room.
     replan(lock);

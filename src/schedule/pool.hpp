@@ -47,6 +47,8 @@ public:
     [[nodiscard]] Queue* queue() const { return queue_; }
     /// The priority of the thread that runs it.
     [[nodiscard]] ThreadPriority priority() const;
+    /// False if a thread runs it in `Pool::wait` or `Pool::run_one`.
+    [[nodiscard]] bool on_worker() const { return runner_ == Runner::worker; }
     /// Call it with no lock held, as soon as the load is known: other jobs may be waiting to hear.
     void classify(Load load);
     /// The driver ran out of memory: halves the concurrency until the pace or limit next changes.
@@ -56,14 +58,22 @@ public:
 
 private:
     friend class Pool;
-    Turn(Pool& pool, const Pick& pick, ThreadPriority shift)
-        : pool_(&pool), job_(pick.job), queue_(pick.queue.get()), family_(pick.job->family), shift_(shift) {}
+    enum class Runner : std::uint8_t { worker, caller };
+
+    Turn(Pool& pool, const Pick& pick, ThreadPriority shift, Runner runner)
+        : pool_(&pool),
+          job_(pick.job),
+          queue_(pick.queue.get()),
+          family_(pick.job->family),
+          shift_(shift),
+          runner_(runner) {}
 
     Pool* pool_;
     Job* job_;
     Queue* queue_;
     Family family_;
     ThreadPriority shift_; ///< Which of the pool's two limits it counts against.
+    Runner runner_;
     Load load_ = Load::unknown;
     std::thread::id thread_ = std::this_thread::get_id();
 };
@@ -101,6 +111,9 @@ public:
 
     void set_pace(Pace pace);
     void set_limit(std::uint32_t limit);
+    /// No job will run on the calling thread, even if an executor runs what is posted to it at once. For one thread
+    /// only.
+    void spare_this_thread() { spared_.store(std::this_thread::get_id(), std::memory_order_relaxed); }
     /// Starts nothing more.
     void stop();
     /// Stops, and waits for the workers to leave. Not from a job. See `Crew::dismiss`.
@@ -154,7 +167,7 @@ private:
     [[nodiscard]] LaneSet queued();
     void announce();
     /// Unlocks while the job runs, and passes on its answer.
-    bool run(Lock& lock, Pick pick, ThreadPriority shift);
+    bool run(Lock& lock, Pick pick, ThreadPriority shift, Turn::Runner runner);
     /// Publishes what could start now, unlocks, and summons workers for it.
     void replan(Lock& lock);
 
@@ -195,6 +208,8 @@ private:
 
     /// The thread that is posting the rest of the work as it leaves. Only that thread acts on it: it orders nothing.
     std::atomic<std::thread::id> yielding_{};
+    /// Likewise, only the thread that it names acts on it.
+    std::atomic<std::thread::id> spared_{};
 
     std::unique_ptr<Crew> crew_;
 };

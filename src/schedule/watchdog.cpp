@@ -12,19 +12,23 @@ constexpr Nanoseconds last_chance = std::chrono::milliseconds(250);
 
 } // namespace
 
-Watchdog::Watchdog(Nanoseconds timeout, const std::string& thread_name, const Log& log) : timeout_(timeout) {
+Watchdog::Watchdog(Nanoseconds timeout, const std::string& thread_name, const Log& log, std::function<void()> on_start)
+    : timeout_(timeout) {
     if (timeout <= Nanoseconds::zero()) {
         return;
     }
-    if (auto thread = platform::start_thread({.name = thread_name}, [this] { run(); })) {
+    if (auto thread = platform::start_thread({.name = thread_name}, [this, on_start = std::move(on_start)] {
+            on_start();
+            run();
+        })) {
         thread_ = *std::move(thread);
     } else {
         log.warn("going on without a limit on the time of a compile: {}", thread.error().message);
     }
 }
 
-bool Watchdog::watch(FunctionRef<void()> call, FunctionRef<void()> give_up) {
-    Watch watch{give_up};
+bool Watchdog::watch(Whose whose, FunctionRef<void()> call, FunctionRef<void()> give_up) {
+    Watch watch{whose, give_up};
     std::unique_lock lock(mutex_);
     watches_.push_back(&watch);
     if (!std::exchange(ticking_, true)) {
@@ -33,13 +37,17 @@ bool Watchdog::watch(FunctionRef<void()> call, FunctionRef<void()> give_up) {
     lock.unlock();
     call();
     lock.lock();
-    changed_.wait(lock, [&] { return giving_up_ != &watch && !(closed_ && watch.given_up); });
+    changed_.wait(lock, [&] { return giving_up_ != &watch && !is_lost(watch); });
     std::erase(watches_, &watch);
     if (watch.given_up) {
         stuck_.fetch_sub(1, std::memory_order_relaxed);
         changed_.notify_all();
     }
     return watch.given_up;
+}
+
+bool Watchdog::is_lost(const Watch& watch) const {
+    return watch.given_up && (closed_ || (closing_ && watch.whose == Whose::engines));
 }
 
 void Watchdog::run() {
@@ -67,6 +75,11 @@ void Watchdog::run() {
         }
         ticking_ = watches_.size() > stuck();
     }
+}
+
+void Watchdog::begin_closing() {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
 }
 
 std::vector<std::thread::id> Watchdog::close() {

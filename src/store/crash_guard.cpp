@@ -183,7 +183,9 @@ bool CrashGuard::must_go_uncached(const Note& note) const {
 }
 
 bool CrashGuard::allows_load(ShardId shard, Purpose purpose) const {
-    return stated(purpose) == Purpose::by_draw || weight({Accused::Kind::load, shard}) < threshold::shunned;
+    // Without caches a load asks nothing of the driver, and so could never clear itself.
+    return !allows_caches() || stated(purpose) == Purpose::by_draw ||
+           weight({Accused::Kind::load, shard}) < threshold::shunned;
 }
 
 bool CrashGuard::allows(const BlobId& blob) const {
@@ -257,6 +259,7 @@ void CrashGuard::serialize(ShardId shard, FunctionRef<void()> call) {
     }
     // Kills that are launches apart must not add up.
     acquit_at_save(any_shard);
+    acquit({Accused::Kind::beside_export, shard});
 }
 
 void CrashGuard::prepare(Note note, FunctionRef<void()> call) {

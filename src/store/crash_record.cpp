@@ -35,7 +35,7 @@ Accused Accused::with_layout(Kind kind, Tag tag, Tag layout) {
 
 std::optional<Accused> Accused::from_key(Digest key) {
     const std::uint64_t kind = key.high >> 8;
-    if (kind < static_cast<std::uint64_t>(Kind::blob) || kind > static_cast<std::uint64_t>(Kind::pauses)) {
+    if (kind < static_cast<std::uint64_t>(Kind::blob) || kind > static_cast<std::uint64_t>(Kind::beside_export)) {
         return std::nullopt;
     }
     return Accused(static_cast<Kind>(kind), static_cast<std::uint8_t>(key.high), key.low);

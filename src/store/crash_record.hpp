@@ -41,10 +41,11 @@ public:
         pso,
         program,
         shader,
-        shortcut, ///< One part, quick compile or link.
-        hit,      ///< Taking one item out of a blob.
-        load,     ///< Opening one shard's cache.
-        pauses,   ///< How often precaching has been paused since a launch last got through it.
+        shortcut,      ///< One part, quick compile or link.
+        hit,           ///< Taking one item out of a blob.
+        load,          ///< Opening one shard's cache.
+        pauses,        ///< How often precaching has been paused since a launch last got through it.
+        beside_export, ///< Another thread faulted during one shard's export.
     };
 
     /// For the kinds that there is only one of.

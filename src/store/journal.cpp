@@ -173,6 +173,10 @@ void Journal::bid(Farewell farewell) const {
     store_byte(bytes_[farewell_offset], farewell);
 }
 
+Farewell Journal::farewell() const {
+    return static_cast<Farewell>(std::atomic_ref(bytes_[farewell_offset]).load(std::memory_order_relaxed));
+}
+
 Journal::Scope::Scope(Journal& journal, const Note& note) : journal_(journal) {
     // Threads mostly keep to a slot, and a cache line, of their own.
     const platform::ThreadNumber thread = platform::thread_number();

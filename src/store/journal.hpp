@@ -108,6 +108,7 @@ public:
     /// Gives the calls that `thread` is in their fate. That thread must not leave them meanwhile.
     void seal_fate(platform::ThreadNumber thread, Fate fate) const;
     void bid(Farewell farewell) const;
+    [[nodiscard]] Farewell farewell() const;
 
     /// The file as it stands. Only while no other thread writes a note.
     [[nodiscard]] ByteView bytes() const { return bytes_; }

@@ -13,7 +13,7 @@ constexpr std::int64_t same_launch = 60;
 struct Evidence {
     std::uint32_t weight = 0;
     bool proof = false;     ///< This very call faulted or got stuck.
-    bool witnessed = false; ///< The drawing thread was in it, and nothing points elsewhere.
+    bool witnessed = false; ///< The drawing thread was in it.
     bool sole = false;      ///< Every other call that was under way has never been in a death before.
 };
 
@@ -110,7 +110,7 @@ private:
                                               : cause == Cause::unknown ? usual
                                                                         : weight::elsewhere,
                                     .proof = cause == Cause::these,
-                                    .witnessed = cause == Cause::unknown && note.purpose == Purpose::by_draw,
+                                    .witnessed = cause != Cause::these && note.purpose == Purpose::by_draw,
                                     .sole = notes.size() == 1 || (known.size() == 1 && known[0] == &note)};
             if (note.activity == Activity::serialize) {
                 weigh_export(note, evidence);
@@ -139,6 +139,10 @@ private:
 
     void weigh_export(const Note& note, const Evidence& evidence) {
         if (evidence.weight == weight::elsewhere) {
+            // The thread that faulted may be the driver's own, so even these deaths must come to an end.
+            if (add({Kind::beside_export, note.blob.shard}, evidence.weight) >= threshold::convicted) {
+                record_.convict(Accused(Kind::any_serialize), now_);
+            }
             return;
         }
         const Accused shard(Kind::serialize, note.blob.shard);
@@ -230,9 +234,9 @@ private:
         const bool reads = note.activity != Activity::create || note.listed;
         const std::uint32_t before = record_.strikes(accused);
         // With no success of its kind before it, a death has had less room to be a coincidence.
-        const std::uint32_t total =
-            add(accused, evidence.weight *
-                             (evidence.witnessed && note.unproven && reads && note.shortcut == Shortcut::none ? 2 : 1));
+        const bool counts_double = evidence.witnessed && evidence.weight != weight::elsewhere && note.unproven &&
+                                   reads && note.shortcut == Shortcut::none;
+        const std::uint32_t total = add(accused, evidence.weight * (counts_double ? 2 : 1));
         const Accused shard(Kind::shard, note.blob.shard);
         const bool on_probation =
             note.activity != Activity::open_empty && reads && evidence.weight != weight::elsewhere &&

@@ -26,7 +26,8 @@ void replace_first(const Journal* from, const Journal* to) {
 void bid_all(Farewell farewell) {
     ++journal_visitors;
     for (const std::atomic<const Journal*>& entry : open_journals) {
-        if (const Journal* const journal = entry.load()) {
+        // An engine that is quitting may pull the device from under a compile, which is no fault of the PSO's.
+        if (const Journal* const journal = entry.load(); journal != nullptr && journal->farewell() != Farewell::quit) {
             if (farewell == Farewell::crash) {
                 journal->seal_fate(platform::thread_number(), Fate::faulted);
             }

@@ -211,10 +211,13 @@ Standing Store::standing(const Item& item, Errand& errand) {
     if (!holds_code(item.shortcut)) {
         return guard.standing(note_of(item, errand));
     }
-    const ShardId shard = shard_of(item.program);
-    const Standing standing = guard.standing(state_->shard(shard).foresee(item, errand));
+    const Standing standing = guard.standing(state_->shard(shard_of(item.program)).foresee(item, errand));
     // Until its shard has been read, nobody knows whether a blob lists it.
-    return guard.allows_load(shard, purpose_of(errand)) ? standing : Standing::shunned;
+    return may_read(item.program, errand) ? standing : Standing::shunned;
+}
+
+bool Store::may_read(Digest program, const Errand& errand) const {
+    return state_->files->guard().allows_load(shard_of(program), purpose_of(errand));
 }
 
 Ban Store::ban_on(const Item& item, const Errand& errand) const {

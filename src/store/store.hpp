@@ -82,6 +82,8 @@ public:
     /// The id and kind of what makes an item `banned`.
     [[nodiscard]] Ban ban_on(const Item& item, const Errand& errand) const;
 
+    /// False if earlier deaths leave reading the program's part of the cache to a drawing thread, and this is none.
+    [[nodiscard]] bool may_read(Digest program, const Errand& errand) const;
     /// Reads the program's part of the cache ahead of its first use, unless what to read depends on that use.
     void preload(Digest program, Errand& errand);
     /// Reads the item's part of the cache if this is its first use. An errand that may not wait for another thread to

@@ -164,7 +164,7 @@ protected:
     Timings timings;
     Trace trace{false, clock};
     store::Saver saver{store::Saver::Mode::on_flush, {}, options.disk, clock, log, {}};
-    schedule::Watchdog watchdog{Nanoseconds{}, "", log};
+    schedule::Watchdog watchdog{Nanoseconds{}, "", log, [] {}};
     Builder builder{
         *backend,
         interner,

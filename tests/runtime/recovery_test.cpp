@@ -179,7 +179,8 @@ TEST_F(Patches, DeadEntriesGiveWayToLiveOnesUnderADiskBudget) {
     close();
     EXPECT_GE(hits / 20, live * 85 / 100);
     EXPECT_LE(bytes_on_disk(), options.disk.budget);
-    EXPECT_LE(log.warnings().size(), launches);
+    EXPECT_THAT(log.warnings(), Each(testing::AnyOf(HasSubstr("the content of"), HasSubstr("reached its budget"))));
+    EXPECT_THAT(log.warnings(), Contains(HasSubstr("the content of")).Times(launches));
 }
 
 TEST_F(Patches, ADrawThatCompilesWhatPrecachingCouldNotFindIsAMiss) {

@@ -87,12 +87,24 @@ TEST_F(Deaths, OnTheDrawingThreadBanAtTheThirdUnlessSomethingElseKeepsBeingUnder
     EXPECT_EQ(bans(), 1U);
 }
 
-TEST_F(Deaths, ThatTheEngineExplainsConvictNothing) {
+TEST_F(Deaths, AfterTheEngineSaidThatItQuitsCountForNothing) {
     die({compile(Purpose::by_draw), hit(Purpose::ahead), {.activity = Activity::serialize}}, Farewell::quit, 20);
     EXPECT_THAT(record.marks(), IsEmpty());
-    die({compile(Purpose::by_draw)}, Farewell::crash, 20);
-    EXPECT_THAT(die({hit(Purpose::by_draw)}, Farewell::crash, 20).blobs, IsEmpty());
+}
+
+TEST_F(Deaths, OnAnotherThreadConvictOnlyAtTheTwelfthInTheSameCall) {
+    die({compile(Purpose::by_draw)}, Farewell::crash, 11);
     EXPECT_EQ(bans(), 0U);
+    die({compile(Purpose::by_draw)}, Farewell::crash);
+    EXPECT_TRUE(bars(pso_ban));
+
+    record = {};
+    EXPECT_THAT(die({hit(Purpose::by_draw)}, Farewell::crash, 12).blobs, ElementsAre(blob));
+
+    die({{.activity = Activity::serialize}}, Farewell::crash, 11);
+    EXPECT_FALSE(bars(Accused(Kind::any_serialize)));
+    die({{.activity = Activity::serialize}}, Farewell::crash);
+    EXPECT_TRUE(bars(Accused(Kind::any_serialize)));
 }
 
 TEST_F(Deaths, WithProofBanAtOnceAndExcuseTheRest) {

@@ -63,7 +63,10 @@ public:
         std::signal(
             SIGSEGV, game.setting("handler", 0) != 0 ? +[](int) { note_crash(), std::_Exit(died_status); }
                                                      : +[](int) { std::_Exit(died_status); });
-        game.driver.on_open_cache([this](ByteView) { return count_call(); });
+        game.driver.on_open_cache([this](ByteView) {
+            crash_if(game_.setting("crash_in_open", 0) != 0);
+            return count_call();
+        });
         game.driver.on_serialize([this] { return repeats() ? Result<>() : count_call(); });
         game.driver.on_prepare([this](AssetKind, std::string_view bytes) {
             crash_if(game_.setting("crash_in_module", 0) != 0 && bytes == game_.source.content(bad_shader));
@@ -79,8 +82,11 @@ public:
     }
 
 private:
-    static void crash_if(bool fatal) {
+    void crash_if(bool fatal) const {
         if (fatal) {
+            if (game_.setting("quitting", 0) != 0) {
+                note_quitting();
+            }
             std::raise(SIGSEGV);
         }
     }
@@ -287,6 +293,23 @@ TEST_F(Games, WhoseShortcutsCrashCompileWholePipelines) {
         EXPECT_LE(streak.deaths, 2) << static_cast<int>(made);
         EXPECT_THAT(streak.outcome, HasSubstr("hidden=0"));
     }
+}
+
+TEST_F(Games, WhoseDriverCannotEvenMakeAnEmptyCacheEndUpDrawingWithoutOne) {
+    EXPECT_THAT(launch_until_one_lives({"crash_in_open=1", "workers=1"}).outcome, HasSubstr("hidden=0"));
+}
+
+TEST_F(Games, KilledTwiceWhileLoadingAShardGetItBackThoughTheyCouldLink) {
+    ASSERT_EQ(launch({"fast_link=1"}).status, 0);
+    for (int kills = 0; kills < 2; ++kills) {
+        ASSERT_EQ(launch({"fast_link=1", "workers=1", "die_at=0", "demise=0"}).status, died_status);
+    }
+    EXPECT_THAT(launch({"fast_link=1"}).out, HasSubstr(fmt::format("unoptimized=0 hits={}", scene_size)));
+}
+
+TEST_F(Games, ThatFaultWhileQuittingBanNothing) {
+    EXPECT_EQ(launch({"crash_in_shader=1", "sharing=8", "handler=1", "quitting=1"}).status, died_status);
+    EXPECT_THAT(launch({"sharing=8"}).out, HasSubstr("hidden=0"));
 }
 
 TEST_F(Games, CanListAndLiftTheirBans) {

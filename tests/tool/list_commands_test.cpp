@@ -1,10 +1,13 @@
 #include "base/clock.hpp"
 #include "list/replay.hpp"
+#include "store/crash_record.hpp"
+#include "store/numbered_file.hpp"
 #include "store/shard_file.hpp"
 #include "support/list_samples.hpp"
 #include "support/temp_dir.hpp"
 #include "tool/run_tool.hpp"
 
+#include <psocache/crash.hpp>
 #include <psocache/pack.hpp>
 
 #include <gmock/gmock.h>
@@ -409,6 +412,29 @@ TEST_F(ListCommands, InspectReadsShardsAndCacheDirectories) {
     EXPECT_EQ(all["identities"][0]["files"].size(), 1U);
     EXPECT_EQ(all["rejected"][0]["reason"], "truncated");
     EXPECT_THAT(refusal_of({"inspect", broken}), HasSubstr("header"));
+}
+
+TEST_F(ListCommands, BansListsAndLifts) {
+    using store::Accused;
+    const Log log;
+    store::Folder folder{native_storage(), log, dir_.path(), store::folder_name({.api = "vulkan"})};
+    must(native_storage().create_directories(folder.path()));
+    store::CrashRecord record;
+    for (const Accused::Kind kind : {Accused::Kind::program_ban, Accused::Kind::shader_ban}) {
+        record.convict({kind, store::Tag{7}}, seconds_since_1970());
+    }
+    must(store::NumberedFile(folder, store::FileKind::crash_record, store::crash_record_format).write(record.encode()));
+
+    const nlohmann::json bans = json_of({"bans", dir_.path()})["bans"];
+    ASSERT_EQ(bans.size(), 2U);
+    EXPECT_EQ(bans[1]["kind"], "shader");
+    EXPECT_EQ(bans[1]["folder"], folder.name);
+    EXPECT_GT(bans[1]["until"], seconds_since_1970());
+    EXPECT_THAT(refusal_of({"bans", dir_.path(), "--lift", "7"}), HasSubstr("32 hexadecimal digits"));
+    EXPECT_THAT(refusal_of({"bans", dir_.path(), "--lift", std::string(32, '1')}), HasSubstr("has no ban"));
+    EXPECT_EQ(json_of({"bans", dir_.path(), "--lift", bans[1]["id"]})["bans"], nlohmann::json::array({bans[0]}));
+    EXPECT_EQ(json_of({"bans", dir_.path(), "--lift-all"})["lifted"], 1);
+    EXPECT_TRUE(must(list_bans(dir_.path())).empty());
 }
 
 TEST_F(ListCommands, InspectSaysWhatIsWrongWithAFile) {
