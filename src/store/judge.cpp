@@ -241,8 +241,9 @@ private:
         const bool on_probation =
             note.activity != Activity::open_empty && reads && evidence.weight != weight::elsewhere &&
             (record_.find(shard) != nullptr || record_.find(Accused(Kind::rebuilt_blobs)) != nullptr);
-        if (!on_probation && !(evidence.proof && (reads || total >= threshold::proven)) &&
-            !(evidence.witnessed && total >= threshold::convicted)) {
+        const bool proven = evidence.proof && (reads || total >= threshold::proven);
+        const bool convicted = evidence.witnessed && total >= threshold::convicted;
+        if (!on_probation && !proven && !convicted) {
             return;
         }
         if (note.activity == Activity::open_empty) {
