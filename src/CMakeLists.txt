@@ -18,4 +18,7 @@ if(PSOCACHE_BUILD_TOOL OR PSOCACHE_BUILD_DEMO OR PSOCACHE_BUILD_BENCHMARKS OR PS
 endif()
 if(PSOCACHE_BUILD_TOOL)
     add_subdirectory(tool)
+    if(PSOCACHE_VULKAN AND LINUX)
+        add_subdirectory(layer)
+    endif()
 endif()

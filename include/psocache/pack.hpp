@@ -44,6 +44,9 @@ public:
     void add(LayoutId id, const Asset& asset);
     void add(PassId id, const Asset& asset);
 
+    /// Has the tool print the id that is made from `name` as that name.
+    void add_name(std::string_view name);
+
     /// The device features and extensions that the engine enables, by the API's names. A bake enables the same.
     void set_features(std::vector<std::string> names);
     [[nodiscard]] std::span<const std::string> features() const;

@@ -3,6 +3,7 @@
 
 #include <psocache/binder.hpp>
 #include <psocache/cache.hpp>
+#include <psocache/capture.hpp>
 #include <psocache/crash.hpp>
 #include <psocache/disk_cache.hpp>
 #include <psocache/list_tools.hpp>

@@ -11,6 +11,8 @@
 
 namespace pso {
 
+class Capture;
+
 /// An object of the graphics API, as 64 bits. Each backend's header converts to and from it.
 enum class NativeObject : std::uint64_t { none = 0 };
 
@@ -43,6 +45,8 @@ public:
     [[nodiscard]] virtual Result<Asset> pass(PassId id) {
         return Error{Errc::not_found, "the source has no render pass " + to_string(id)};
     }
+    /// The Capture that a Cache has to save with its rows. A Source that wraps one answers with that one.
+    [[nodiscard]] virtual Capture* as_capture() { return nullptr; }
 };
 
 } // namespace pso

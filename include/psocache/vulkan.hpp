@@ -44,6 +44,8 @@ struct Config {
     bool debug_utils = false;
     const VkAllocationCallbacks* allocator = nullptr;
     ExtensionHook extension_hook{};
+    /// For a caller that is not above the loader, such as a layer. Null: `get_instance_proc_addr` is asked for it.
+    PFN_vkGetDeviceProcAddr get_device_proc_addr = nullptr;
 };
 
 /// `invalid` if a handle or `device_info` is missing; `unsupported` below Vulkan 1.1.
@@ -128,6 +130,10 @@ struct LayoutInfo {
 [[nodiscard]] Result<std::vector<std::byte>> layout_recipe(const LayoutInfo& info);
 [[nodiscard]] Result<std::vector<std::byte>> pass_recipe(const VkRenderPassCreateInfo& info);
 [[nodiscard]] Result<std::vector<std::byte>> pass_recipe(const VkRenderPassCreateInfo2& info);
+
+/// The recipe of a pass that is compatible with this one, without its load and store operations and image layouts.
+/// Passes that differ only in those give the same bytes, so with the hash of these as their id they share their PSOs.
+[[nodiscard]] Result<std::vector<std::byte>> compatible_pass_recipe(std::span<const std::byte> recipe);
 
 /// `PsoDesc::targets` for one subpass of the pass that has this id and recipe.
 [[nodiscard]] Result<Targets> subpass_targets(PassId pass, std::span<const std::byte> recipe, std::uint32_t subpass);

@@ -5,6 +5,7 @@
 #include "list/tables.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace pso::list {
@@ -119,17 +120,18 @@ struct PackData {
         return items;
     }
 
-    [[nodiscard]] Result<> read(ByteView payload, const std::shared_ptr<const void>& file);
+    [[nodiscard]] Result<> read(ByteView payload, std::uint32_t version, const std::shared_ptr<const void>& file);
 
     std::string api;
     std::vector<std::string> features;
     /// Each asset owns its bytes, or a share of the file that they lie in.
     std::vector<Item> assets;
+    std::map<list::AssetId, std::string> names;
     list::HashIndex index;
     bool any_specialised = false;
 };
 
-Result<> PackData::read(ByteView payload, const std::shared_ptr<const void>& file) {
+Result<> PackData::read(ByteView payload, std::uint32_t version, const std::shared_ptr<const void>& file) {
     Reader in(payload);
     const ByteView blobs = in.raw(in.fixed<std::uint64_t>());
     api = in.text();
@@ -167,6 +169,14 @@ Result<> PackData::read(ByteView payload, const std::shared_ptr<const void>& fil
         }
         insert(std::move(name), std::move(asset));
     }
+    const std::size_t name_count = version >= 2 ? in.count() : 0;
+    if (name_count > list::max_pack_items) {
+        return make_error(Errc::too_large, "the pack has {} names; the limit is {}", name_count, list::max_pack_items);
+    }
+    for (std::size_t i = 0; i < name_count; ++i) {
+        const std::string_view name = in.text();
+        names.emplace(list::AssetId::of(name), name);
+    }
     if (!in.finished() || assets.size() != count) {
         return make_error(Errc::damaged, "the pack's index is malformed");
     }
@@ -195,7 +205,7 @@ Result<Pack> Pack::parse(std::vector<std::byte> bytes) {
         return make_error(Errc::damaged, "the pack's header is malformed");
     }
     Pack pack({});
-    if (const Result<> read = pack.data_->read(envelope.payload, file); !read) {
+    if (const Result<> read = pack.data_->read(envelope.payload, envelope.version, file); !read) {
         return read.error();
     }
     return pack;
@@ -242,6 +252,17 @@ std::vector<std::byte> Pack::serialize() const {
         index.varint(asset.bytes.size());
     }
 
+    // Without names it is a file of the first version, which every release reads.
+    FileFormat format = list::pack_format;
+    if (data_->names.empty()) {
+        format.version = 1;
+    } else {
+        index.varint(data_->names.size());
+        for (const auto& [id, name] : data_->names) {
+            index.text(name);
+        }
+    }
+
     Writer payload;
     payload.fixed(blobs_size);
     for (const ByteView blob : blobs) {
@@ -251,12 +272,13 @@ std::vector<std::byte> Pack::serialize() const {
         }
     }
     payload.raw(index.view());
-    return seal(list::pack_format, payload.view());
+    return seal(format, payload.view());
 }
 
 Result<> Pack::save(std::string_view path, Storage& storage) const {
     const Bytes file = serialize();
-    if (file.size() > list::pack_format.max_size || data_->assets.size() > list::max_pack_items ||
+    if (file.size() > list::pack_format.max_size ||
+        std::max(data_->assets.size(), data_->names.size()) > list::max_pack_items ||
         data_->features.size() > list::max_pack_features) {
         return make_error(Errc::too_large,
                           "{}: the pack has {} bytes, {} items and {} features; the limits are {}, {} and {}", path,
@@ -282,6 +304,10 @@ void Pack::add(LayoutId id, const Asset& asset) {
 
 void Pack::add(PassId id, const Asset& asset) {
     data_->insert_copy(detail::PackData::Name::of(list::AssetKind::pass, id), asset);
+}
+
+void Pack::add_name(std::string_view name) {
+    data_->names.emplace(list::AssetId::of(name), name);
 }
 
 void Pack::set_features(std::vector<std::string> names) {
@@ -335,14 +361,21 @@ std::string_view to_string(AssetKind kind) {
 
 std::vector<PackItem> contents(const Pack& pack) {
     std::vector<PackItem> items;
-    for (const detail::PackData::Item* item : detail::PackData::of(pack).sorted()) {
+    const detail::PackData& data = detail::PackData::of(pack);
+    for (const detail::PackData::Item* item : data.sorted()) {
         const auto& [name, asset] = *item;
-        items.push_back({.kind = name.kind, .id = name.id, .asset = asset});
+        const auto text = data.names.find(name.id);
+        items.push_back(
+            {.kind = name.kind, .id = name.id, .asset = asset, .name = text != data.names.end() ? text->second : ""});
         if (!name.specialisation.empty()) {
             items.back().specialised = decode_specialisation(name.id, name.specialisation);
         }
     }
     return items;
+}
+
+Result<Asset> find(const Pack& pack, AssetKey key, const std::optional<ShaderStage>& specialised) {
+    return detail::PackData::of(pack).find({key.kind, key.id, specialised ? encode_specialisation(*specialised) : ""});
 }
 
 } // namespace pso::list

@@ -50,6 +50,16 @@ private:
 
 } // namespace
 
+Content Content::named_by(const PsoDesc& desc) {
+    const auto asset = [](auto id) { return id ? std::optional(Asset{.content = {id.high, id.low}}) : std::nullopt; };
+    Content content{.layout = asset(desc.layout), .pass = asset(desc.targets.pass)};
+    for (const ShaderStage& stage :
+         std::span(desc.program.stages).first(std::min(desc.program.stages.size(), max_stages))) {
+        content.shaders[content.shader_count++].content = {stage.shader.high, stage.shader.low};
+    }
+    return content;
+}
+
 Digest Content::name(Digest pso) const {
     BasicWriter<NameBuffer> hashes;
     hashes.id(pso);

@@ -29,6 +29,9 @@ struct Content {
     std::optional<Asset> layout{};
     std::optional<Asset> pass{};
 
+    /// The hashes alone, for a description whose ids are the hashes of their content.
+    [[nodiscard]] static Content named_by(const PsoDesc& desc);
+
     /// Covers `pso` and all of the content.
     [[nodiscard]] Digest name(Digest pso) const;
     [[nodiscard]] InterfaceHash interface_hash() const;

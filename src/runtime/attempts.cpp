@@ -133,6 +133,25 @@ Lookup Attempts::try_if_shunned(Slot& slot) {
     return answer(slot);
 }
 
+void Attempts::host(Slot& slot, Errand& errand, FunctionRef<bool()> create) {
+    SlotLock lock = keeper_.lock(slot);
+    while (lock.attempt() != nullptr && lock.wait(errand, *lock.attempt()) == Waited::landed) {
+    }
+    Attempt attempt(slot, errand, true);
+    lock.begin(attempt);
+    lock.unlock();
+
+    Settler::Ending ending{.goal = Goal::warm, .work = {.span = {.start = clock_.now()}}};
+    const bool made = create();
+    ending.work.span.end = clock_.now();
+
+    lock.lock();
+    lock.end(attempt);
+    // Where no batch is waiting, the report goes on saying why precaching did not make it.
+    const bool awaited = made && slot.members != nullptr;
+    (void)settler_.take_in(lock, ending, awaited ? Expected(Product{}) : Obstacle{Cause::withdrawn});
+}
+
 void Attempts::see_through(const BatchState& batch, Errand::Deadline deadline) {
     Errand errand(graph_);
     for (const Member& member : batch.members) {
@@ -165,7 +184,9 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     // If a callback has started this attempt, the ones that made the callback cannot go on either.
     const auto tell_all = [&](bool stuck) {
         for (const Attempt* each : keeper_.locks().attempts_on(caller.errand->thread())) {
-            (*each->set_stuck)(stuck, attempt);
+            if (each->set_stuck) {
+                (*each->set_stuck)(stuck, attempt);
+            }
         }
     };
     attempt.set_stuck = hear;

@@ -27,6 +27,10 @@ public:
     /// Compiles the slot's pipeline on this thread if no other thread may.
     [[nodiscard]] Lookup try_if_shunned(Slot& slot);
 
+    /// Lets the engine make the slot's PSO itself, once whoever is making it has finished. `create` answers whether the
+    /// batches that want the PSO may count it as warm.
+    void host(Slot& slot, Errand& errand, FunctionRef<bool()> create);
+
     /// Waits for a batch from inside one of the engine's callbacks. Others may be waiting for the attempt that made the
     /// callback, so this thread waits for the batch's attempts as a draw does, and makes the rest itself.
     void see_through(const BatchState& batch, Errand::Deadline deadline);

@@ -40,6 +40,7 @@ struct Member : schedule::Job {
     bool expected = false;      ///< It owes `Assets::stop_expecting`.
     bool resumed = false;       ///< It finishes what an earlier batch began, whose PSO it remains.
     bool recorded = false;      ///< Its row is from the directory's own list.
+    bool discards = false; ///< It warms the disk cache for a later launch, so its part of that need not stay loaded.
 };
 
 /// A job that reads a program's part of the disk cache before the members need it. It has no family.
@@ -97,7 +98,7 @@ public:
     // Only the thread that makes the batch changes these, apart from what is inside a member or the tour.
     std::vector<Member> members;
     std::deque<ReadAhead> read_aheads;
-    store::Tour tour;            ///< It counts the members that only warm the disk cache.
+    store::Tour tour;            ///< It counts the members that discard.
     std::uint32_t forgotten = 0; ///< How many rows were left out because they have been gone for some launches.
 
 private:

@@ -34,7 +34,7 @@ void Batches::read_ahead(const std::shared_ptr<BatchState>& batch, Digest progra
 Batch Batches::submit(const std::shared_ptr<BatchState>& batch, std::vector<Member> members) {
     for (Member& member : members) {
         const ProgramKey program = member.slot->key.program;
-        if (member.want == Want::warm) {
+        if (member.discards) {
             // It expects nothing: in the order of its visits, a module that programs share would stay for long.
             batch->tour.add(context_.interner.digest(program));
         } else if (member.want != Want::pipeline || !member.slot->state().resident()) {
@@ -84,6 +84,8 @@ bool Batches::attach(Member& member) {
         context_.residency.touch(slot);
     } else if (member.want == Want::parts) {
         slot.extra().parts_batch = member.batch->serial;
+    } else if (member.want == Want::warm && !member.discards) {
+        slot.history.note_asked();
     }
     if (const std::optional<Outcome> outcome = known_outcome(slot.state(), member.want)) {
         settle_one(lock, member, *outcome, true);
@@ -116,7 +118,7 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
     if (member.expected) {
         lock.afterwards([this, program] { context_.assets.stop_expecting(program); });
     }
-    if (member.want == Want::warm && member.batch->tour.finish(context_.interner.digest(program)) && by_job) {
+    if (member.discards && member.batch->tour.finish(context_.interner.digest(program)) && by_job) {
         lock.afterwards([this, program] { context_.store.unload(context_.interner.digest(program)); });
     }
     const bool finished = outcome != Outcome::ready || !awaits_priming(member.slot->state(), member.want);

@@ -8,6 +8,11 @@ Digest quick_digest(Digest pso) {
     return {.high = ~pso.high, .low = pso.low};
 }
 
+/// So has the engine's own creation.
+Digest own_digest(Digest pso) {
+    return {.high = pso.high, .low = ~pso.low};
+}
+
 /// Links and quick compiles are only shortcuts. If the driver will not take one, the whole pipeline is compiled.
 bool leaves_the_whole(const Obstacle& obstacle) {
     return obstacle.cause == Cause::unsupported || obstacle.cause == Cause::refused || obstacle.cause == Cause::spared;
@@ -23,10 +28,11 @@ Expected<Product> as_product(Expected<NativePtr> made) {
 
 } // namespace
 
-Builder::Builder(Backend& backend, key::Interner& interner, const Creator::Context& context)
+Builder::Builder(Backend& backend, key::Interner& interner, const Creator::Context& context, Owner owner)
     : backend_(&backend),
       interner_(&interner),
       context_(context),
+      owner_(owner),
       linking_(context.options.fast_link && backend.device().capabilities.fast_link),
       may_compile_quickly_(context.options.fast_link && !linking_ && backend.device().capabilities.quick_compile &&
                            context.store.measurements().quick_compile_is_faster != Finding::no),
@@ -67,6 +73,9 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
     const Caller& caller = blueprint.caller;
     if (!caller.for_draw && !caller.reloads && !creator_.allows_precaching()) {
         return Obstacle{Cause::spared};
+    }
+    if (owner_ == Owner::engine && is_cached(blueprint.key, Content::named_by(blueprint.desc), *caller.errand)) {
+        return Product{};
     }
     const bool hurried = caller.for_draw && goal == Goal::drawable;
     const bool impatient = caller.errand->impatient();
@@ -115,6 +124,21 @@ store::Item Builder::whole_item(const Blueprint& blueprint, const Content& conte
     return {.program = interner_->digest(blueprint.key.program),
             .pso = blueprint.digest,
             .content = content.name(blueprint.digest)};
+}
+
+store::Item Builder::own_item(const PsoKey& key, const Content& content) const {
+    const Digest pso = own_digest(interner_->digest(key));
+    return {.program = interner_->digest(key.program),
+            .pso = pso,
+            .content = content.name(pso),
+            .may_vary = backend_->device().capabilities.hit_feedback};
+}
+
+bool Builder::is_cached(const PsoKey& key, const Content& content, Errand& errand) const {
+    const store::Item own = own_item(key, content);
+    const Digest pso = interner_->digest(key);
+    return context_.store.look_up(own, errand) == store::Listed::yes ||
+           context_.store.look_up({own.program, pso, content.name(pso)}, errand) == store::Listed::yes;
 }
 
 /// A draw's description is the game's own of today, and what the disk cache lists has been compiled as it is. Anything
@@ -197,7 +221,9 @@ bool Builder::compiles_quickly() const {
 void Builder::note_gone(const Slot& slot) {
     const Blueprint gone = blueprint(slot);
     std::vector<Digest> digests{interner_->digest(slot.key), gone.digest};
-    if (links(slot)) {
+    if (owner_ == Owner::engine) {
+        digests.push_back(own_digest(gone.digest));
+    } else if (links(slot)) {
         const std::array<Digest, 2> parts = linker_.shader_digests(gone);
         digests.insert(digests.end(), parts.begin(), parts.end());
     } else if (may_compile_quickly_) {

@@ -16,7 +16,7 @@ public:
     /// Hears the interface of the shaders once they have been fetched, and answers whether anyone still wants them.
     using Vet = FunctionRef<bool(InterfaceHash)>;
 
-    Builder(Backend& backend, key::Interner& interner, const Creator::Context& context);
+    Builder(Backend& backend, key::Interner& interner, const Creator::Context& context, Owner owner = Owner::library);
 
     /// Whether this slot's pipeline is linked from parts.
     [[nodiscard]] bool links(const Slot& slot) const {
@@ -25,6 +25,13 @@ public:
 
     /// An impatient caller gets only a pipeline that exists already, or that can be linked from parts that do.
     [[nodiscard]] Expected<Product> build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet);
+
+    /// What the disk cache calls the engine's own creation of a PSO. Its create info is not ours, and to a driver it
+    /// may be another pipeline.
+    [[nodiscard]] store::Item own_item(const PsoKey& key, const Content& content) const;
+    /// Whether the disk cache came with either creation of the PSO.
+    [[nodiscard]] bool is_cached(const PsoKey& key, const Content& content, Errand& errand) const;
+    [[nodiscard]] Creator& creator() { return creator_; }
 
     /// Nothing that was made from the shader's present content is handed out again.
     void forget(ShaderId shader) { reloads_.note(shader); }
@@ -58,6 +65,7 @@ private:
     Backend* backend_;
     key::Interner* interner_;
     Creator::Context context_;
+    Owner owner_;
     bool linking_;
     bool may_compile_quickly_;
     Reloads reloads_;

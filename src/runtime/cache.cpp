@@ -135,10 +135,7 @@ bool Cache::work(Nanoseconds budget) {
 }
 
 void Cache::set_phase(Phase phase) {
-    using schedule::Pace;
-    const Pace in_play = phase == Phase::streaming ? Pace::background : Pace::paused;
-    runtime_->pool().set_pace(phase == Phase::boot || phase == Phase::loading ? Pace::full : in_play);
-    runtime_->trace().phase_changed();
+    runtime_->set_phase(phase);
 }
 
 void Cache::set_worker_limit(std::uint32_t limit) {

@@ -165,6 +165,21 @@ Expected<NativePtr> Creator::create(const Order& order, Make make) {
     return native;
 }
 
+store::Creation Creator::create_own(const Order& order, FunctionRef<Result<Created>(DriverCache*)> make) {
+    Errand& errand = *order.caller.errand;
+    assert(errand.urgent());
+    const Zone zone(context_.options.profiler, order);
+    std::optional<schedule::Gate::Pass> pass;
+    if (context_.options.workers.serialize) {
+        pass.emplace(gate_, errand, Company::none);
+    }
+    store::Creation creation = context_.store.create(item_of(order), errand, make);
+    if (creation.changed) {
+        context_.saver.changed();
+    }
+    return creation;
+}
+
 std::optional<Creator::Timed> Creator::call(const Order& order, const store::Item& item, const Inputs& inputs,
                                             Company company, Make make) {
     Errand& errand = *order.caller.errand;

@@ -60,6 +60,9 @@ public:
 
     /// Nothing is created once the caller's errand has been stopped.
     [[nodiscard]] Expected<NativePtr> create(const Order& order, Make make);
+    /// For a pipeline that the engine makes and owns. Whatever earlier deaths say, `make` is called exactly once,
+    /// because the game would have made that call without us.
+    [[nodiscard]] store::Creation create_own(const Order& order, FunctionRef<Result<Created>(DriverCache*)> make);
 
 private:
     struct Timed {

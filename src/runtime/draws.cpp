@@ -24,14 +24,13 @@ FirstDraw without_pipeline(const Slot& slot) {
 Pipeline Draws::use(Slot& slot) {
     const Pipeline pipeline = slot.pipeline.load(std::memory_order_acquire);
     if (!slot.history.drawn()) {
-        count_first_draw(slot, pipeline != Pipeline::none);
+        count_first_draw(slot, pipeline != Pipeline::none ? FirstDraw::hit : without_pipeline(slot));
     }
     context_.recorder.stamp(slot);
     return pipeline;
 }
 
-void Draws::count_first_draw(Slot& slot, bool ready) {
-    const FirstDraw found = ready ? FirstDraw::hit : without_pipeline(slot);
+void Draws::count_first_draw(Slot& slot, FirstDraw found) {
     const History::Value before = slot.history.note_first_draw(found);
     if (before.first_draw != FirstDraw::none) {
         return;

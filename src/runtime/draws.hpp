@@ -25,6 +25,8 @@ public:
     [[nodiscard]] Pipeline get_fallback(Slot& slot);
     /// Counts a draw that names no PSO.
     Lookup refuse();
+    /// Does nothing if the slot has had its first draw.
+    void count_first_draw(Slot& slot, FirstDraw found);
     [[nodiscard]] Pin pin(Slot& slot);
 
 private:
@@ -32,7 +34,6 @@ private:
     [[nodiscard]] Pipeline use(Slot& slot);
     /// Does what the draw can on its own thread, and leaves the rest to a worker.
     [[nodiscard]] Lookup serve_miss(Slot& slot, OnMiss on_miss);
-    void count_first_draw(Slot& slot, bool ready);
 
     const Context context_;
 };

@@ -14,7 +14,7 @@ Stats Explainer::stats() const {
             .resident = context_.residency.living(),
             .evicted = context_.residency.evicted(),
             .failed = counters.failed.get(),
-            .unsupported = counters.unsupported.get(),
+            .unsupported = (context_.owner == Owner::engine ? counters.passed_through : counters.unsupported).get(),
             .banned = counters.banned.get(),
             .outdated = counters.outdated.get(),
             .not_yet = counters.not_yet.get(),
@@ -26,6 +26,10 @@ Stats Explainer::stats() const {
 Report Explainer::report() const {
     Report report{.device = context_.backend.device().name, .stats = stats(), .rejected = context_.store.rejected()};
     for (RejectedFile& file : context_.recording_file.rejected()) {
+        report.rejected.push_back(std::move(file));
+    }
+    for (RejectedFile& file :
+         context_.captured != nullptr ? context_.captured->rejected() : std::vector<RejectedFile>()) {
         report.rejected.push_back(std::move(file));
     }
     report.failures = context_.failures.all();
@@ -56,9 +60,20 @@ std::vector<Report::Miss> Explainer::explain_misses() const {
             miss.nearest = precached.digest(nearest->row);
             miss.nearest_name = precached.row(nearest->row).name;
             miss.differences = std::move(nearest->differences);
+            for (Difference& difference : miss.differences) {
+                put_name_for_id(difference.wanted);
+                put_name_for_id(difference.known);
+            }
         }
     }
     return misses;
+}
+
+void Explainer::put_name_for_id(std::string& value) const {
+    const std::optional<list::AssetId> id = context_.captured != nullptr ? list::AssetId::parse(value) : std::nullopt;
+    if (std::string name = id ? context_.captured->name_of(*id) : ""; !name.empty()) {
+        value = std::move(name);
+    }
 }
 
 HardwareProfile Explainer::profile() const {

@@ -4,6 +4,7 @@
 #include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
 #include "schedule/pool.hpp"
+#include "store/captured.hpp"
 #include "store/store.hpp"
 
 namespace pso::runtime {
@@ -24,6 +25,8 @@ public:
         const Counters& counters;
         const Timings& timings;
         const Trace& trace;
+        const store::Captured* captured; ///< It may be null.
+        Owner owner;
     };
 
     explicit Explainer(const Context& context) : context_(context) {}
@@ -37,6 +40,7 @@ public:
 
 private:
     [[nodiscard]] std::vector<Report::Miss> explain_misses() const;
+    void put_name_for_id(std::string& value) const;
 
     const Context context_;
 };

@@ -34,6 +34,7 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
     const std::shared_ptr<BatchState> batch = context_.batches.open(lane_of(options.priority));
     const bool forgets = recorded && context_.store.knows_of_absences();
     const bool read_ahead = !options.discard && reads_ahead(rows.size());
+    const Want want = options.discard || context_.owner == Owner::engine ? Want::warm : Want::pipeline;
     store::Coverage coverage;
     std::vector<Member> members;
     std::vector<schedule::Estimate> estimates;
@@ -63,13 +64,23 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
         Slot& slot = context_.slots.declare_canonical(*key, context_.slots.preferred());
         context_.slots.set_name(slot, replay.name(row));
         const Usage usage = replay.usage(row);
-        Member& member = members.emplace_back(slot, options.discard ? Want::warm : Want::pipeline);
+        Member& member = members.emplace_back(slot, want);
+        member.discards = options.discard;
         member.interface_hash = usage.interface_hash;
         member.recorded = recorded;
         estimates.push_back({options.discard ? store::visiting_order(program) : usage.first_use, usage.compile_us});
     }
     members = in_start_order(members, estimates, context_.pool.cap());
     return context_.batches.submit(batch, std::move(members));
+}
+
+Batch Precacher::precache_recorded(const BatchOptions& options, const List& shipped) {
+    List rows = context_.recording_file.load();
+    if (shipped.size() > 0) {
+        // Past the format's limits, the rows of this machine are the ones to have.
+        (void)rows.merge(shipped);
+    }
+    return precache_rows(rows, options, true);
 }
 
 Outcome Precacher::refuse_row(Report::Failure failure) {
@@ -133,18 +144,48 @@ Batch Precacher::reload(ShaderId shader) {
 
 void Precacher::release(Slot& slot) {
     for (const Variant variant : {Variant::exact, context_.slots.preferred()}) {
-        Slot& holder = context_.slots.as(variant, slot);
-        SlotLock lock = context_.keeper.lock(holder);
-        if (holder.state().resident()) {
-            // Whatever was going to replace the pipeline, or to prime it, has lost its purpose.
-            lock.void_attempts();
-            holder.withdraw(asking_lanes);
-            context_.batches.settle(lock, std::nullopt, [](const Member&) { return Outcome::cancelled; });
-        }
-        context_.keeper.apply(lock, Event::released);
-        context_.batches.finish_primed(lock, std::nullopt);
-        context_.keeper.reschedule(lock);
+        SlotLock lock = context_.keeper.lock(context_.slots.as(variant, slot));
+        let_go(lock);
     }
+}
+
+void Precacher::let_go(SlotLock& lock) {
+    if (Slot& slot = lock.slot(); slot.state().resident()) {
+        // Whatever was going to replace the pipeline, or to prime it, has lost its purpose.
+        lock.void_attempts();
+        slot.withdraw(asking_lanes);
+        context_.batches.settle(lock, std::nullopt, [](const Member&) { return Outcome::cancelled; });
+    }
+    context_.keeper.apply(lock, Event::released);
+    context_.batches.finish_primed(lock, std::nullopt);
+    context_.keeper.reschedule(lock);
+}
+
+void Precacher::invalidate(list::AssetKey asset) {
+    std::unordered_map<ProgramKey, bool> with_shader;
+    const auto uses_asset = [&](const PsoKey& key) {
+        if (asset.kind != list::AssetKind::shader) {
+            return std::ranges::count(list::assets_of(context_.interner.desc(key)), asset) != 0;
+        }
+        const auto [program, fresh] = with_shader.try_emplace(key.program);
+        if (fresh) {
+            program->second = uses_shader(context_.interner.program(key.program), {asset.id.high, asset.id.low});
+        }
+        return program->second;
+    };
+    context_.slots.for_each([&](Slot& slot) {
+        if (!uses_asset(slot.key)) {
+            return;
+        }
+        // Shared pipelines and parts are known by the generations of their shaders, whichever asset has changed.
+        for (const ShaderStage& stage : context_.interner.program(slot.key.program).stages) {
+            context_.builder.forget(stage.shader);
+        }
+        SlotLock lock = context_.keeper.lock(slot);
+        lock.void_attempts();
+        let_go(lock);
+        context_.keeper.apply(lock, Event::reloaded);
+    });
 }
 
 bool Precacher::reads_ahead(std::size_t batch_size) const {

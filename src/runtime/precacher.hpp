@@ -1,5 +1,6 @@
 #pragma once
 
+#include "list/pack_contents.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/builder.hpp"
 #include "runtime/failures.hpp"
@@ -28,14 +29,14 @@ public:
         store::RecordingFile& recording_file;
         Failures& failures;
         Counters& counters;
+        Owner owner;
     };
 
     explicit Precacher(const Context& context) : context_(context) {}
 
     Batch precache(const List& list, const BatchOptions& options) { return precache_rows(list, options, false); }
-    Batch precache_recorded(const BatchOptions& options) {
-        return precache_rows(context_.recording_file.load(), options, true);
-    }
+    /// With the rows of `shipped` too.
+    Batch precache_recorded(const BatchOptions& options, const List& shipped = {});
     Batch precache(std::span<const Handle> handles, Want want, Priority priority);
     Batch content_mounted(Priority priority);
     Batch reload(ShaderId shader);
@@ -47,9 +48,12 @@ public:
         }
     }
     void release(Slot& slot);
+    /// Releases every pipeline that was made from the asset, and forgets that any could not be.
+    void invalidate(list::AssetKey asset);
 
 private:
     Batch precache_rows(const List& list, const BatchOptions& options, bool recorded);
+    void let_go(SlotLock& lock);
     [[nodiscard]] Outcome refuse_row(Report::Failure failure);
     [[nodiscard]] bool reads_ahead(std::size_t batch_size) const;
     Batch submit(const std::shared_ptr<BatchState>& batch, std::vector<Member> members);

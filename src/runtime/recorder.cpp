@@ -137,8 +137,11 @@ std::vector<const Slot*> Recorder::missed() {
     return slots;
 }
 
-Result<> Recorder::save(store::RecordingFile& file, store::Occasion occasion) {
+Result<> Recorder::save(store::RecordingFile& file, store::Occasion occasion, FunctionRef<Result<>()> save_assets) {
     const std::uint32_t end = harvest();
+    if (Result<> saved = save_assets(); !saved) {
+        return saved;
+    }
     const bool consolidates = occasion == store::Occasion::exit && end > 0;
     if (end == saved_ && !consolidates) {
         return {};

@@ -35,8 +35,10 @@ public:
     [[nodiscard]] List recording();
     /// The slots whose first draw was late or missed, in the order of those draws.
     [[nodiscard]] std::vector<const Slot*> missed();
-    /// Adds to the file what it does not have yet. Call it from one thread at a time.
-    [[nodiscard]] Result<> save(store::RecordingFile& file, store::Occasion occasion);
+    /// Adds to the file what it does not have yet, once `save_assets` has saved what those rows name. Call it from one
+    /// thread at a time.
+    [[nodiscard]] Result<> save(store::RecordingFile& file, store::Occasion occasion,
+                                FunctionRef<Result<>()> save_assets);
 
 private:
     /// What `record_as` was given.

@@ -23,11 +23,13 @@ schedule::Widths widths_of(const Measurements& measured) {
 
 } // namespace
 
-Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp)
+Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp,
+                 Owner owner)
     : options_(std::move(options)),
       log_(options_.log),
       clock_(options_.clock),
       backend_(std::move(backend)),
+      captured_(source.as_capture() != nullptr ? &store::Captured::of(*source.as_capture()) : nullptr),
       lifeline_(std::make_shared<Lifeline<Runtime>>(*this)),
       stamps_(stamp),
       trace_(options_.trace, clock_),
@@ -46,17 +48,25 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       recorder_(slots_, interner_, stamps_, options_.record ? &*saver_ : nullptr),
       builder_(*backend_, interner_,
                {options_, clock_, assets_, store_, *saver_, residency_.graveyard(), counters_, timings_, trace_,
-                watchdog_, pool_.cap()}),
+                watchdog_, pool_.cap()},
+               owner),
       batches_({keeper_, residency_, pool_, assets_, store_, interner_, graph_, log_}, lifeline_, options_.prime),
       settler_({keeper_, batches_, late_content_, builder_, recorder_, failures_, slots_, interner_, graph_, log_},
                options_.prime),
       attempts_(graph_, keeper_, slots_, builder_, settler_, clock_),
       draws_({attempts_, graph_, keeper_, pool_, builder_, recorder_, counters_, clock_}),
+      own_creations_({attempts_, builder_, draws_, recorder_, slots_, interner_, store_, failures_, graph_, counters_,
+                      trace_, clock_}),
       primers_({keeper_, batches_, slots_, interner_, graph_, timings_, trace_, clock_}),
       precacher_({options_, interner_, slots_, keeper_, batches_, builder_, late_content_, pool_, store_,
-                  recording_file_, failures_, counters_}),
+                  recording_file_, failures_, counters_, owner}),
       explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
-                  counters_, timings_, trace_}) {}
+                  counters_, timings_, trace_, captured_, owner}) {
+    if (captured_ != nullptr) {
+        captured_->listen({.changed = [this](bool soon) { soon ? saver_->changed_much() : saver_->changed(); },
+                           .replaced = [this](list::AssetKey asset) { precacher_.invalidate(asset); }});
+    }
+}
 
 bool Runtime::close() {
     watchdog_.begin_closing();
@@ -66,6 +76,9 @@ bool Runtime::close() {
     lifeline_->cut(lost);
     pool_.dismiss(lost);
     saver_.reset();
+    if (captured_ != nullptr) {
+        captured_->listen({});
+    }
     if (!lost.empty()) {
         log_.warn("{} calls are still stuck in the driver, so the Cache's memory and pipelines are not freed",
                   lost.size());
@@ -109,6 +122,13 @@ bool Runtime::work(Nanoseconds budget) {
     return pool_.has_work();
 }
 
+void Runtime::set_phase(Phase phase) {
+    using schedule::Pace;
+    const Pace in_play = phase == Phase::streaming ? Pace::background : Pace::paused;
+    pool_.set_pace(phase == Phase::boot || phase == Phase::loading ? Pace::full : in_play);
+    trace_.phase_changed();
+}
+
 void Runtime::end_frame(const FrameMarks& marks) {
     residency_.end_frame(marks, [this](Slot& slot) { return keeper_.evict(slot); });
     trace_.end_frame(counters_);
@@ -125,11 +145,19 @@ Result<> Runtime::flush() {
 
 Result<> Runtime::save(store::Occasion occasion) {
     // The recording comes first: it cannot be made again, and the store's budget has to count it.
-    const Result<> recorded =
-        options_.record && !options_.directory.empty() ? recorder_.save(recording_file_, occasion) : Result<>();
+    const Result<> recorded = options_.record && !options_.directory.empty() ? save_recording(occasion) : Result<>();
     store_.set_measurements(explainer_.profile().measured);
     const Result<> stored = store_.save(occasion);
     return recorded ? stored : recorded;
+}
+
+Result<> Runtime::save_recording(store::Occasion occasion) {
+    Result<> saved = recorder_.save(recording_file_, occasion,
+                                    [&] { return captured_ != nullptr ? captured_->save() : Result<>(); });
+    if (saved && captured_ != nullptr) {
+        captured_->make_room(recording_file_);
+    }
+    return saved;
 }
 
 bool Runtime::shutdown(Nanoseconds timeout) {

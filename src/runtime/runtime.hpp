@@ -3,8 +3,10 @@
 #include "base/lifeline.hpp"
 #include "runtime/draws.hpp"
 #include "runtime/explainer.hpp"
+#include "runtime/own_creations.hpp"
 #include "runtime/precacher.hpp"
 #include "runtime/primers.hpp"
+#include "store/captured.hpp"
 
 #include <psocache/cache.hpp>
 
@@ -16,7 +18,8 @@ namespace pso::runtime {
 /// What stands behind a Cache. It owns the parts and connects them, starts and stops them, and has no lock of its own.
 class Runtime {
 public:
-    Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp);
+    Runtime(std::unique_ptr<Backend> backend, Source& source, Options options, std::atomic<detail::Stamp>& stamp,
+            Owner owner = Owner::library);
     /// Shuts down, and ends every thread and every use by a Batch. It must come before destruction.
     /// False if a thread is stuck in the driver, which may still be using anything here: then never destroy it.
     [[nodiscard]] bool close();
@@ -29,6 +32,7 @@ public:
     [[nodiscard]] Recorder& recorder() { return recorder_; }
     [[nodiscard]] Batches& batches() { return batches_; }
     [[nodiscard]] Draws& draws() { return draws_; }
+    [[nodiscard]] OwnCreations& own_creations() { return own_creations_; }
     [[nodiscard]] Primers& primers() { return primers_; }
     [[nodiscard]] Precacher& precacher() { return precacher_; }
     [[nodiscard]] const Explainer& explainer() const { return explainer_; }
@@ -37,6 +41,7 @@ public:
     void refuse_draw(const Error& error);
     void wait(BatchState& batch, Nanoseconds timeout);
     bool work(Nanoseconds budget);
+    void set_phase(Phase phase);
     void end_frame(const FrameMarks& marks);
     Result<> flush();
     bool shutdown(Nanoseconds timeout);
@@ -44,6 +49,7 @@ public:
 private:
     [[nodiscard]] bool run(schedule::Turn& turn);
     [[nodiscard]] Result<> save(store::Occasion occasion);
+    [[nodiscard]] Result<> save_recording(store::Occasion occasion);
 
     // Each of these may use those above it until it is destroyed. The saver, the pool and the watchdog call those below
     // them too, so `close` ends their threads first.
@@ -51,6 +57,7 @@ private:
     const Log log_;
     const Clock clock_;
     const std::unique_ptr<Backend> backend_;
+    store::Captured* const captured_; ///< Null unless the Source captures.
     const std::shared_ptr<Lifeline<Runtime>> lifeline_;
     WaitGraph graph_;
     Stamps stamps_;
@@ -75,6 +82,7 @@ private:
     Settler settler_;
     Attempts attempts_;
     Draws draws_;
+    OwnCreations own_creations_;
     Primers primers_;
     Precacher precacher_;
     Explainer explainer_;

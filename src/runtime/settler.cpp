@@ -96,6 +96,9 @@ void Settler::succeed(SlotLock& lock, const Ending& ending, const Product& made)
     context_.batches.settle(lock, ending.work, [&](const Member& member) -> std::optional<Outcome> {
         const bool warmed = ending.goal == Goal::warm && member.want == Want::warm;
         const std::optional<Outcome> outdated = skipped_if_outdated(member, ending.interface_hash);
+        if (warmed && !member.discards) {
+            context_.keeper.note_made(slot);
+        }
         return warmed && !outdated ? Outcome::ready : outdated;
     });
 }

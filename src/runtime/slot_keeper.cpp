@@ -50,7 +50,7 @@ void SlotKeeper::apply(SlotLock& lock, Event event, const Circumstances& circums
 
     if (after.resident() && !before.resident()) {
         residency_.touch(slot);
-        counters_.never_used.add(slot.history.note_made() ? 1 : 0);
+        note_made(slot);
     }
     switch (action) {
     case Action::none: break;
@@ -79,6 +79,10 @@ void SlotKeeper::apply(SlotLock& lock, Event event, const Circumstances& circums
     count(after, 1);
     count(before, -1);
     assert(matches_its_state(slot));
+}
+
+void SlotKeeper::note_made(Slot& slot) {
+    counters_.never_used.add(slot.history.note_made() ? 1 : 0);
 }
 
 void SlotKeeper::publish(SlotLock& lock, NativePtr native) {

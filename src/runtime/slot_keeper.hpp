@@ -24,6 +24,8 @@ public:
 
     /// `made` is what the attempt made, if `event` is its success.
     void apply(SlotLock& lock, Event event, const Circumstances& circumstances = {}, const Product& made = {});
+    /// Counts the slot as precached, if this is the first time.
+    void note_made(Slot& slot);
     /// Has the pool run the slot again if a request for it stands, or if it has work of its own to do.
     void reschedule(SlotLock& lock);
 

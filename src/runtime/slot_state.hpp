@@ -63,6 +63,12 @@ enum class Want : std::uint8_t {
     parts,
 };
 
+/// Who makes the pipelines that are drawn with, and destroys them.
+enum class Owner : std::uint8_t {
+    library,
+    engine, ///< Precaching then only warms the driver's caches, and every id is the hash of its content.
+};
+
 /// How a batch has finished with a slot. `Progress` counts these.
 enum class Outcome : std::uint8_t { ready, failed, skipped, not_yet, cancelled };
 

@@ -46,6 +46,7 @@ private:
 struct Counters {
     Counter hit, late, missed, never_used;
     Counter cache_hits, compiled, linked, stale, unoptimized;
+    Counter passed_through;
     Counter failed, unsupported, banned, outdated, not_yet;
     Counter skipped_draws, blocked_ns;
 };

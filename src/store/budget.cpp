@@ -1,6 +1,7 @@
 #include "store/budget.hpp"
 
 #include "base/clock.hpp"
+#include "store/capture_folder.hpp"
 
 #include <algorithm>
 
@@ -44,10 +45,15 @@ void Budget::survey() {
     };
     std::sort(top.begin(), top.end(), [&](const FileInfo& a, const FileInfo& b) { return worth(a) > worth(b); });
     for (const FileInfo& entry : top) {
+        const std::string path = join(folder_.directory, entry.name);
+        if (entry.is_directory && is_capture_folder_name(entry.name)) {
+            for (const auto& [asset, size] : CaptureFolder(folder_.storage, path, folder_.rejections).survey()) {
+                used_ += size;
+            }
+        }
         if (!entry.is_directory || !is_folder_name(entry.name)) {
             continue;
         }
-        const std::string path = join(folder_.directory, entry.name);
         std::vector<FileInfo> files = count(path, files_by_age(folder_.storage, path));
         if (entry.name != folder_.name) {
             std::partition(files.begin(), files.end(),

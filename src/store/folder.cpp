@@ -30,6 +30,18 @@ std::vector<FileInfo> files_by_age(Storage& storage, std::string_view directory)
     return *std::move(files);
 }
 
+std::vector<std::string> shipped_files(const DiskOptions& options, std::string_view extension) {
+    std::vector<std::string> paths;
+    for (const std::string& directory : options.shipped) {
+        for (const FileInfo& file : files_by_age(storage_of(options), directory)) {
+            if (file.name.ends_with(extension) && kind_of(file.name) != FileKind::set_aside) {
+                paths.push_back(join(directory, file.name));
+            }
+        }
+    }
+    return paths;
+}
+
 bool has_live_journal(Storage& storage, std::string_view path, std::span<const FileInfo> files) {
     return std::any_of(files.begin(), files.end(), [&](const FileInfo& file) {
         if (kind_of(file.name) != FileKind::journal) {

@@ -40,6 +40,9 @@ struct Folder {
 /// Oldest first, and none if the directory cannot be listed.
 [[nodiscard]] std::vector<FileInfo> files_by_age(Storage& storage, std::string_view directory);
 
+/// The paths of the files with this extension that lie directly in the shipped directories.
+[[nodiscard]] std::vector<std::string> shipped_files(const DiskOptions& options, std::string_view extension);
+
 /// Whether a running process holds one of the journals among the `files` of the folder at `path`.
 [[nodiscard]] bool has_live_journal(Storage& storage, std::string_view path, std::span<const FileInfo> files);
 

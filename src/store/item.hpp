@@ -39,6 +39,8 @@ struct Item {
     Digest content{}; ///< Covers `pso` and the content of every input.
     Ancestry ancestry{};
     Shortcut shortcut = Shortcut::none;
+    /// Its digests may not cover all that the driver is given, so anything but a hit may have added to the cache.
+    bool may_vary = false;
 };
 
 /// What the cache, as it was loaded from disk, says of an item.

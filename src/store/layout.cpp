@@ -54,13 +54,16 @@ FileKind lasting_kind_of(std::string_view name) {
 
 } // namespace
 
+std::string api_in_names(std::string_view api) {
+    std::string name(api.substr(0, 16));
+    std::erase_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+    return name.empty() ? "api" : name;
+}
+
 std::string folder_name(const Identity& identity) {
-    // A custom backend's name for its API must not lead out of the directory.
-    std::string api = identity.api.substr(0, 16);
-    std::erase_if(api, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
     Writer encoded;
     write_identity(encoded, identity);
-    return fmt::format("{}-{:04x}-{:04x}-{:016x}", api.empty() ? "api" : api, identity.vendor_id, identity.device_id,
+    return fmt::format("{}-{:04x}-{:04x}-{:016x}", api_in_names(identity.api), identity.vendor_id, identity.device_id,
                        hash64(encoded.view()));
 }
 

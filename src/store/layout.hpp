@@ -43,6 +43,8 @@ enum class FileKind : std::uint8_t {
     lock,
 };
 
+/// A custom backend's name for its API must not lead out of the directory.
+[[nodiscard]] std::string api_in_names(std::string_view api);
 /// "vulkan-1002-73bf-<16 hexadecimal digits>"
 [[nodiscard]] std::string folder_name(const Identity& identity);
 [[nodiscard]] bool is_folder_name(std::string_view name);

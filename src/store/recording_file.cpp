@@ -39,6 +39,19 @@ bool is_blank(const List& list) {
     return list.size() == 0 && list.launches() == 0;
 }
 
+using Unwanted = FunctionRef<bool(const PsoDesc&)>;
+
+List without(const List& rows, Unwanted unwanted) {
+    List rest;
+    list::RowCopier copier(detail::ListData::of(rows), detail::ListData::of(rest));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        if (const Result<PsoDesc> desc = rows.desc(row); !desc || !unwanted(*desc)) {
+            copier.copy(row);
+        }
+    }
+    return rest;
+}
+
 /// Numbers ascend with the time, and those of two processes differ in their random low bits.
 std::uint64_t new_addition_number() {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -85,7 +98,8 @@ struct RecordingFile::State {
     }
 
     /// Merges the additions and `rows` into the list called `name`, under a lock that other processes respect.
-    Result<> rewrite(std::string_view name, const List& rows, FileLock::Deadline deadline) {
+    Result<> rewrite(std::string_view name, const List& rows, FileLock::Deadline deadline,
+                     std::optional<Unwanted> unwanted = {}) {
         const std::string path = join(directory, name);
         const Result<FileLock> lock = FileLock::for_writing(storage, path, deadline);
         Result<Recording> whole = lock ? read(path) : lock.error();
@@ -100,6 +114,9 @@ struct RecordingFile::State {
             }
         }
         Result<> result = whole->list.merge(rows);
+        if (unwanted) {
+            whole->list = without(whole->list, *unwanted);
+        }
         result = result ? set_aside(*whole) : result;
         result = result ? whole->list.save(path, storage) : result;
         // If the process dies here, the additions are merged once more, which only counts their launches twice.
@@ -194,6 +211,11 @@ Result<> RecordingFile::append(const List& rows) {
 
 Result<> RecordingFile::consolidate(const List& rows) {
     return state_->save(rows, true);
+}
+
+Result<> RecordingFile::drop_rows(Unwanted unwanted) {
+    return state_->rewrite(list::recording_name, List(), std::chrono::steady_clock::now() + recording_lock_patience,
+                           unwanted);
 }
 
 std::vector<RejectedFile> RecordingFile::rejected() const {

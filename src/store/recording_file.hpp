@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/function_ref.hpp"
 #include "base/log.hpp"
 
 #include <psocache/list.hpp>
@@ -28,6 +29,9 @@ public:
     [[nodiscard]] Result<> append(const List& rows);
     /// Like `append`, but leaves everything in the one file if it can. It is for the end of a launch.
     [[nodiscard]] Result<> consolidate(const List& rows);
+
+    /// Rewrites the list without the rows that `unwanted` picks.
+    [[nodiscard]] Result<> drop_rows(FunctionRef<bool(const PsoDesc&)> unwanted);
 
     [[nodiscard]] std::vector<RejectedFile> rejected() const;
 

@@ -165,6 +165,12 @@ void Saver::changed() {
     state_->mark_unsaved();
 }
 
+void Saver::changed_much() {
+    changed();
+    state_->first_change = state_->clock.now() - state_->max_delay;
+    poll();
+}
+
 void Saver::poll() {
     const std::optional<Nanoseconds> due = state_->due();
     if (state_->has_thread && due && *due <= state_->clock.now() && !state_->polled.exchange(true)) {

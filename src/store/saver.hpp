@@ -29,6 +29,8 @@ public:
 
     /// Takes no lock and does not allocate, so a draw may call it.
     void changed();
+    /// Like `changed`, but the save is due at once, unless the last one has failed.
+    void changed_much();
     /// Wakes the thread if a save is due by the engine's clock, which a timed wait does not follow. Takes no lock.
     void poll();
     /// Saves now, on this thread, whether or not anything is due.

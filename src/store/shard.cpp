@@ -186,7 +186,8 @@ Note Shard::foresee(const Item& item, Errand& errand) {
     return note;
 }
 
-Shard::Use::Use(Shard& shard, const Item& item, Errand& errand) : shard_(shard), entry_{item.pso, item.content} {
+Shard::Use::Use(Shard& shard, const Item& item, Errand& errand)
+    : shard_(shard), entry_{item.pso, item.content}, may_vary_(item.may_vary) {
     std::unique_lock lock(shard.mutex_);
     loaded_ = shard.await_load(lock, &entry_, errand);
     note_ = note_of(item, errand);
@@ -233,7 +234,7 @@ Shard::Use::News Shard::Use::finish(const Result<Created>& created, bool driver_
     if (created && shard_.folder_.is_kept()) {
         // A blob may lack an entry that it lists, as after an incomplete export. The cache has it now.
         const bool was_lost = found_.expects_hit && hit == Hit::no && driver_reports_hits;
-        news.changed = loaded_->listing.add(entry_) || was_lost;
+        news.changed = loaded_->listing.add(entry_) || was_lost || (may_vary_ && hit != Hit::yes);
         loaded_->dirty = loaded_->dirty || news.changed;
     }
     return news;

@@ -42,6 +42,7 @@ public:
     private:
         Shard& shard_;
         Entry entry_;
+        bool may_vary_;
         Note note_;
         Loaded* loaded_ = nullptr; ///< Null: going without.
         Listing::Found found_;

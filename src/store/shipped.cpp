@@ -46,6 +46,7 @@ std::optional<Identity> identity_of_folder(Storage& storage, const std::string& 
 
 void check_shipped(Folder& folder, std::span<const std::string> directories, const Identity& identity) {
     bool found = false;
+    bool has_list = false;
     std::string readable;
     std::string nearest;
     for (const std::string& directory : directories) {
@@ -58,12 +59,14 @@ void check_shipped(Folder& folder, std::span<const std::string> directories, con
         readable = readable.empty() ? directory : readable;
         for (const FileInfo& entry : *entries) {
             found = found || entry.name == folder.name;
+            has_list = has_list || entry.name.ends_with(".psolist");
             if (is_folder_name(entry.name) && (nearest.empty() || same_device(entry.name, folder.name))) {
                 nearest = join(directory, entry.name);
             }
         }
     }
-    if (found || readable.empty()) {
+    // A game may ship a list and no driver's code at all.
+    if (found || readable.empty() || (has_list && nearest.empty())) {
         return;
     }
     if (const std::optional<Identity> other =

@@ -13,7 +13,8 @@ target_link_libraries(psocache_commands PUBLIC psocache::core nlohmann_json::nlo
 target_precompile_headers(psocache_commands PRIVATE <nlohmann/json.hpp> <spdlog/fmt/fmt.h>)
 
 target_compile_definitions(psocache_commands PRIVATE
-    PSOCACHE_VULKAN=$<BOOL:${PSOCACHE_VULKAN}> PSOCACHE_D3D12=$<BOOL:${PSOCACHE_D3D12}>)
+    PSOCACHE_VULKAN=$<BOOL:${PSOCACHE_VULKAN}> PSOCACHE_D3D12=$<BOOL:${PSOCACHE_D3D12}>
+    PSOCACHE_LAYER=$<AND:$<BOOL:${PSOCACHE_VULKAN}>,$<BOOL:${LINUX}>>)
 if(PSOCACHE_VULKAN)
     if(NOT TARGET ZLIB::ZLIB)
         find_package(ZLIB REQUIRED)
@@ -21,6 +22,9 @@ if(PSOCACHE_VULKAN)
     psocache_add_sources(psocache_commands foz vulkan)
     psocache_embed_glsl(psocache_commands vulkan/workload.vert vulkan/workload.frag)
     target_link_libraries(psocache_commands PUBLIC psocache_headless ZLIB::ZLIB)
+    if(LINUX)
+        psocache_add_sources(psocache_commands run)
+    endif()
 endif()
 if(PSOCACHE_D3D12)
     psocache_add_sources(psocache_commands d3d12)

@@ -72,11 +72,14 @@ int run_command(std::span<const Command> commands, std::span<const std::string> 
         }
         return exit_unusable;
     }
-    if (!console.out(context.json ? to_text(answer->json) + "\n" : printable_lines(answer->text))) {
+    const bool printed = console.out(context.json ? to_text(answer->json) + "\n" : printable_lines(answer->text));
+    if (!printed) {
         log.error("cannot write to standard output");
-        return exit_fell_short;
     }
-    return answer->ok ? exit_done : exit_fell_short;
+    if (answer->leave) {
+        return answer->leave();
+    }
+    return printed && answer->ok ? exit_done : exit_fell_short;
 }
 
 int run_tool(std::span<const std::string> arguments, const Console& console) {

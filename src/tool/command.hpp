@@ -24,6 +24,8 @@ struct Answer {
     Json json = Json::object();
     std::string text{}; ///< Whole lines. Names from users go through `printable`.
     bool ok = true;     ///< False when something failed or a check fell short: exit status 1.
+    /// If set, it is called once the answer is printed, and gives the exit status.
+    std::function<int()> leave{};
 };
 
 struct Context {

@@ -74,7 +74,8 @@ CLI::Option* add_option(CLI::App& app, const Option& option, Field* field) {
 
 CLI::App* add_command(CLI::App& app, const Synopsis& synopsis) {
     CLI::App* const command = app.add_subcommand(synopsis.name, synopsis.summary);
-    command->footer("Example:\n  " + synopsis.example);
+    const std::string after = synopsis.program != nullptr ? "After the options: -- PROGRAM [ARGUMENT...]\n" : "";
+    command->footer(after + "Example:\n  " + synopsis.example);
     for (const Option& option : synopsis.options) {
         CLI::Option* const added = std::visit([&](auto* to) { return add_option(*command, option, to); }, option.field);
         added->required(option.required);
@@ -109,6 +110,16 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
     for (const Synopsis& command : commands) {
         added.push_back(add_command(app, command));
     }
+    const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+    const auto name =
+        std::find_if(arguments.begin(), dashes, [](const std::string& word) { return !word.starts_with('-'); });
+    const auto runner = std::find_if(commands.begin(), commands.end(), [&](const Synopsis& command) {
+        return command.program != nullptr && name != dashes && command.name == *name;
+    });
+    if (runner != commands.end() && dashes != arguments.end()) {
+        runner->program->assign(dashes + 1, arguments.end());
+        arguments = {arguments.begin(), dashes};
+    }
     try {
         app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {
@@ -116,10 +127,14 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
     } catch (const CLI::CallForVersion&) {
         return Request{.topic = "version", .text = app.version() + "\n"};
     } catch (const CLI::ParseError& error) {
-        if (!app.get_subcommands().empty()) {
-            const std::string& name = app.get_subcommands().front()->get_name();
-            return Error{Errc::invalid, std::string(error.what()) + " (see psocache " + name + " --help)"};
+        if (!app.get_subcommands().empty() && (runner == commands.end() || !runner->program->empty())) {
+            return Error{Errc::invalid, std::string(error.what()) + " (see psocache " +
+                                            app.get_subcommands().front()->get_name() + " --help)"};
         }
+    }
+    if (runner != commands.end() && runner->program->empty()) {
+        return Error{Errc::invalid,
+                     "put -- and then the program after the options (see psocache " + *name + " --help)"};
     }
     if (app.get_subcommands().empty()) {
         return no_command(commands, app.remaining());

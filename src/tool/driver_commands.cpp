@@ -9,6 +9,9 @@ std::vector<Command> driver_commands() {
     commands.insert(commands.begin(), import_command());
     commands.push_back(shader_stats_command());
 #endif
+#if PSOCACHE_LAYER
+    commands.push_back(run_program_command());
+#endif
     return commands;
 }
 

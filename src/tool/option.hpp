@@ -30,6 +30,8 @@ struct Synopsis {
     std::string summary{};
     std::string example{}; ///< A whole command line, starting with "psocache".
     std::vector<Option> options{};
+    /// If set, `--` and another program's command line must follow the options. Its words go here as they are.
+    std::vector<std::string>* program = nullptr;
 };
 
 } // namespace pso::tool

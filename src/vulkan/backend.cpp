@@ -4,6 +4,7 @@
 #include "vulkan/check.hpp"
 #include "vulkan/create_info.hpp"
 #include "vulkan/driver_cache.hpp"
+#include "vulkan/feedback.hpp"
 #include "vulkan/fit.hpp"
 #include "vulkan/results.hpp"
 #include "vulkan/spirv.hpp"
@@ -260,18 +261,11 @@ Result<Created> VulkanBackend::call_hook(const CreateInfo& info, NativeInfo nati
 
 Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache, std::string_view label) const {
     const Context& context = *context_;
-    VkPipelineCreationFeedback feedback{};
-    // The first revision of the extension demands one for each stage.
-    std::array<VkPipelineCreationFeedback, max_stages> stage_feedback{};
-    VkPipelineCreationFeedbackCreateInfo feedback_info{
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
-        .pPipelineCreationFeedback = &feedback,
-        .pipelineStageCreationFeedbackCount = native.graphics != nullptr ? native.graphics->stageCount : 1,
-        .pPipelineStageCreationFeedbacks = stage_feedback.data()};
+    Feedback feedback;
     VkPipeline created = VK_NULL_HANDLE;
     const auto call = [&](auto function, auto info) {
         if (context.info.capabilities.hit_feedback) {
-            prepend(info, feedback_info);
+            feedback.ask(info);
         }
         VkPipelineCache handle = cache != nullptr ? static_cast<PipelineCache*>(cache)->handle() : VK_NULL_HANDLE;
         return function(context.device, handle, 1, &info, context.allocator(), &created);
@@ -290,9 +284,7 @@ Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache
                                                       .pObjectName = name.c_str()};
         context.set_name(context.device, &name_info);
     }
-    const bool known = (feedback.flags & VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT) != 0;
-    const bool hit = (feedback.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT) != 0;
-    return Created{std::bit_cast<Pipeline>(created), known ? (hit ? Hit::yes : Hit::no) : Hit::unknown};
+    return Created{std::bit_cast<Pipeline>(created), feedback.hit()};
 }
 
 } // namespace pso::vulkan

@@ -79,6 +79,11 @@ Identity identity_of(const Properties& properties, const Enabled& enabled) {
 
 } // namespace
 
+PFN_vkGetDeviceProcAddr device_functions(const Config& config) {
+    return config.get_device_proc_addr != nullptr ? config.get_device_proc_addr
+                                                  : PSO_INSTANCE_FUNCTION(vkGetDeviceProcAddr);
+}
+
 Result<std::unique_ptr<const Context>> Context::open(const Config& config) {
     const std::pair<const char*, bool> required[] = {
         {"instance", config.instance != nullptr},
@@ -188,7 +193,7 @@ const VkFormatProperties& Context::format(Format format) const {
 }
 
 void Context::load_functions(const Config& config) {
-    const auto get = PSO_INSTANCE_FUNCTION(vkGetDeviceProcAddr);
+    const auto get = device_functions(config);
     const auto load = [&](std::string name, const char* suffix) { return get(device, name.append(suffix).c_str()); };
     const char* const since_1_2 = enabled.minor() >= 2 ? "" : "KHR";
     const char* const since_1_3 = enabled.minor() >= 3 ? "" : "EXT";

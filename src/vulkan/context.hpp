@@ -97,6 +97,8 @@ struct Properties {
     } divisor{};
 };
 
+[[nodiscard]] PFN_vkGetDeviceProcAddr device_functions(const Config& config);
+
 /// The engine's device and all that is known about it. It never changes once opened, so any thread may read it.
 class Context {
 public:

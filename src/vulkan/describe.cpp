@@ -1,4 +1,5 @@
 #include "key/described.hpp"
+#include "vulkan/create_flags.hpp"
 #include "vulkan/describer.hpp"
 #include "vulkan/recipe.hpp"
 
@@ -9,16 +10,6 @@
 namespace pso::vulkan {
 namespace {
 
-// From headers later than the oldest that this builds with.
-constexpr auto create_flags_2_type = static_cast<VkStructureType>(1000470005);
-constexpr auto binary_info_type = static_cast<VkStructureType>(1000483002);
-constexpr std::uint64_t capture_data_flag = std::uint64_t{1} << 31;
-struct CreateFlags2 {
-    VkStructureType type;
-    const void* next;
-    std::uint64_t flags;
-};
-
 /// These say how to create a pipeline, not what it is.
 constexpr std::uint64_t creation_flags =
     capture_data_flag | VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT |
@@ -28,11 +19,6 @@ constexpr std::uint64_t creation_flags =
 
 /// Libraries may link libraries; this stops one that links itself.
 constexpr std::uint32_t deepest_library = 8;
-
-std::uint64_t flags_of(std::uint64_t flags, const void* chain) {
-    const auto* wide = find_in<CreateFlags2>(chain, create_flags_2_type);
-    return wide != nullptr ? wide->flags : flags;
-}
 
 bool changes_nothing(const VkBaseInStructure& next) {
     switch (next.sType) {

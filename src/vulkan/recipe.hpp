@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
+#include "base/function_ref.hpp"
 
 #include <psocache/desc.hpp>
 
@@ -105,6 +106,11 @@ struct PassRecipe {
     std::vector<std::uint32_t> correlated_views{};
     std::optional<Reference> density_map{};
 };
+
+using FindSampler = FunctionRef<Result<SamplerRecipe>(VkSampler)>;
+
+[[nodiscard]] Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info);
+[[nodiscard]] Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, FindSampler find_sampler);
 
 inline constexpr std::size_t max_recipe_size = std::size_t{256} << 10;
 

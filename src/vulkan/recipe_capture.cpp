@@ -9,28 +9,11 @@
 namespace pso::vulkan {
 namespace {
 
-Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo* info) {
-    if (info == nullptr) {
-        return Error{Errc::invalid, "LayoutInfo::sampler does not know an immutable sampler"};
-    }
-    SamplerRecipe sampler{*info};
-    sampler.info.maxAnisotropy = info->anisotropyEnable != VK_FALSE ? info->maxAnisotropy : 0;
-    sampler.info.compareOp = info->compareEnable != VK_FALSE ? info->compareOp : VK_COMPARE_OP_NEVER;
-    for (const VkBaseInStructure& next : Chain(info->pNext)) {
-        if (next.sType == VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO) {
-            sampler.reduction = as<VkSamplerReductionModeCreateInfo>(next).reductionMode;
-        } else {
-            return unknown_struct("an immutable sampler", next);
-        }
-    }
-    return sampler;
-}
-
-Result<BindingRecipe> capture_binding(const VkDescriptorSetLayoutBinding& from, const LayoutInfo& layout) {
+Result<BindingRecipe> capture_binding(const VkDescriptorSetLayoutBinding& from, FindSampler find_sampler) {
     BindingRecipe binding{from.binding, from.descriptorType, from.descriptorCount, from.stageFlags};
     if (binding.type == VK_DESCRIPTOR_TYPE_SAMPLER || binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) {
         for (const VkSampler& handle : array(from.pImmutableSamplers, from.descriptorCount)) {
-            const Result<SamplerRecipe> sampler = capture_sampler(layout.sampler ? layout.sampler(handle) : nullptr);
+            const Result<SamplerRecipe> sampler = find_sampler(handle);
             if (!sampler) {
                 return sampler.error();
             }
@@ -38,38 +21,6 @@ Result<BindingRecipe> capture_binding(const VkDescriptorSetLayoutBinding& from, 
         }
     }
     return binding;
-}
-
-Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, const LayoutInfo& layout) {
-    SetRecipe set{info.flags};
-    for (const VkDescriptorSetLayoutBinding& from : array(info.pBindings, info.bindingCount)) {
-        Result<BindingRecipe> binding = capture_binding(from, layout);
-        if (!binding) {
-            return binding.error();
-        }
-        set.bindings.push_back(*std::move(binding));
-    }
-    for (const VkBaseInStructure& next : Chain(info.pNext)) {
-        if (next.sType == VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO) {
-            const auto& extra = as<VkDescriptorSetLayoutBindingFlagsCreateInfo>(next);
-            const auto flags = array(extra.pBindingFlags, extra.bindingCount);
-            for (std::size_t i = 0; i < std::min(flags.size(), set.bindings.size()); ++i) {
-                set.bindings[i].flags = flags[i];
-            }
-        } else if (next.sType == VK_STRUCTURE_TYPE_MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT) {
-            const auto& extra = as<VkMutableDescriptorTypeCreateInfoEXT>(next);
-            const auto lists = array(extra.pMutableDescriptorTypeLists, extra.mutableDescriptorTypeListCount);
-            for (std::size_t i = 0; i < std::min(lists.size(), set.bindings.size()); ++i) {
-                const auto types = array(lists[i].pDescriptorTypes, lists[i].descriptorTypeCount);
-                set.bindings[i].mutable_types.assign(types.begin(), types.end());
-            }
-        } else {
-            return unknown_struct("a set layout", next);
-        }
-    }
-    std::sort(set.bindings.begin(), set.bindings.end(),
-              [](const auto& a, const auto& b) { return a.binding < b.binding; });
-    return set;
 }
 
 /// Both versions of the create info name their members alike, so one template reads either.
@@ -250,11 +201,62 @@ private:
 
 } // namespace
 
+Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info) {
+    SamplerRecipe sampler{info};
+    sampler.info.maxAnisotropy = info.anisotropyEnable != VK_FALSE ? info.maxAnisotropy : 0;
+    sampler.info.compareOp = info.compareEnable != VK_FALSE ? info.compareOp : VK_COMPARE_OP_NEVER;
+    for (const VkBaseInStructure& next : Chain(info.pNext)) {
+        if (next.sType == VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO) {
+            sampler.reduction = as<VkSamplerReductionModeCreateInfo>(next).reductionMode;
+        } else {
+            return unknown_struct("an immutable sampler", next);
+        }
+    }
+    return sampler;
+}
+
+Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, FindSampler find_sampler) {
+    SetRecipe set{info.flags};
+    for (const VkDescriptorSetLayoutBinding& from : array(info.pBindings, info.bindingCount)) {
+        Result<BindingRecipe> binding = capture_binding(from, find_sampler);
+        if (!binding) {
+            return binding.error();
+        }
+        set.bindings.push_back(*std::move(binding));
+    }
+    for (const VkBaseInStructure& next : Chain(info.pNext)) {
+        if (next.sType == VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO) {
+            const auto& extra = as<VkDescriptorSetLayoutBindingFlagsCreateInfo>(next);
+            const auto flags = array(extra.pBindingFlags, extra.bindingCount);
+            for (std::size_t i = 0; i < std::min(flags.size(), set.bindings.size()); ++i) {
+                set.bindings[i].flags = flags[i];
+            }
+        } else if (next.sType == VK_STRUCTURE_TYPE_MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT) {
+            const auto& extra = as<VkMutableDescriptorTypeCreateInfoEXT>(next);
+            const auto lists = array(extra.pMutableDescriptorTypeLists, extra.mutableDescriptorTypeListCount);
+            for (std::size_t i = 0; i < std::min(lists.size(), set.bindings.size()); ++i) {
+                const auto types = array(lists[i].pDescriptorTypes, lists[i].descriptorTypeCount);
+                set.bindings[i].mutable_types.assign(types.begin(), types.end());
+            }
+        } else {
+            return unknown_struct("a set layout", next);
+        }
+    }
+    std::sort(set.bindings.begin(), set.bindings.end(),
+              [](const auto& a, const auto& b) { return a.binding < b.binding; });
+    return set;
+}
+
 Result<std::vector<std::byte>> layout_recipe(const LayoutInfo& info) {
+    const auto find_sampler = [&](VkSampler handle) {
+        const VkSamplerCreateInfo* const sampler = info.sampler ? info.sampler(handle) : nullptr;
+        return sampler != nullptr ? capture_sampler(*sampler)
+                                  : Error{Errc::invalid, "LayoutInfo::sampler does not know an immutable sampler"};
+    };
     LayoutRecipe layout{.flags = info.flags,
                         .push_constants = {info.push_constants.begin(), info.push_constants.end()}};
     for (const VkDescriptorSetLayoutCreateInfo& from : info.sets) {
-        Result<SetRecipe> set = capture_set(from, info);
+        Result<SetRecipe> set = capture_set(from, find_sampler);
         if (!set) {
             return with_context(fmt::format("set {}", layout.sets.size()), set.error());
         }

@@ -1,5 +1,7 @@
 #include "store/layout.hpp"
 #include "tool/driver/bake.hpp"
+#include "tool/packs.hpp"
+#include "tool/paths.hpp"
 
 #include <psocache/cache.hpp>
 
@@ -138,8 +140,9 @@ Json bake_and_save(const BakeJob& job, const List& list, Pack& pack, Device& dev
 }
 
 Json bake_job(const BakeJob& job, ParentLink& parent) {
-    const List list = unwrap(List::load(job.list), job.list);
-    Pack pack = unwrap(Pack::load(job.pack), job.pack);
+    const List list =
+        unwrap(List::load(is_folder(job.list) ? store::join(job.list, store::recording_name) : job.list), job.list);
+    Pack pack = load_pack(job.pack, Log(parent.sink()));
     check_groups(list, job);
     DeviceRequest request = job.device;
     request.log = parent.sink();

@@ -5,6 +5,7 @@
 namespace pso::tool {
 
 [[nodiscard]] Command pack_command();
+[[nodiscard]] Command run_program_command();
 [[nodiscard]] Command bake_command();
 [[nodiscard]] Command manifest_command();
 [[nodiscard]] Command verify_command();

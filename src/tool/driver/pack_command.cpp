@@ -2,6 +2,7 @@
 #include "tool/bytecode.hpp"
 #include "tool/driver/commands.hpp"
 #include "tool/list/settings.hpp"
+#include "tool/packs.hpp"
 #include "tool/paths.hpp"
 #include "tool/vulkan/recipes.hpp"
 
@@ -75,8 +76,9 @@ public:
     void add_file(const std::string& path) {
         Bytes bytes = read_input(path);
         if (!api_of_bytecode(bytes).empty()) {
-            const auto id = unwrap(key::parse_id(from_path(to_path(path).stem())), path);
-            add_bytecode({.id = {id.high, id.low}}, path, std::move(bytes));
+            const std::string name = from_path(to_path(path).stem());
+            const auto id = unwrap(key::parse_id(name), path);
+            add_bytecode({.id = {id.high, id.low}, .name = name}, path, std::move(bytes));
         } else if (as_text(bytes).find('{') < 4096 || path.ends_with(".json")) {
             add_recipes(path, *parse_typed_json(path, bytes));
         } else {
@@ -90,23 +92,10 @@ public:
         }
         Pack pack(api_);
         for (const list::PackItem& item : items_) {
-            const auto [high, low] = item.id;
-            if (item.specialised) {
-                pack.add(*item.specialised, item.asset);
-            } else if (item.kind == list::AssetKind::shader) {
-                pack.add(ShaderId{high, low}, item.asset);
-            } else if (item.kind == list::AssetKind::layout) {
-                pack.add(LayoutId{high, low}, item.asset);
-            } else {
-                pack.add(PassId{high, low}, item.asset);
-            }
+            list::add(pack, item);
         }
         pack.set_features({features_.begin(), features_.end()});
         return pack;
-    }
-
-    [[nodiscard]] std::ptrdiff_t count(list::AssetKind kind) const {
-        return std::count_if(items_.begin(), items_.end(), [&](const auto& item) { return item.kind == kind; });
     }
 
 private:
@@ -202,7 +191,9 @@ private:
 
     void add_section(const std::string& recipe, const JsonNode* section, list::AssetKind kind) {
         for (const JsonNode& member : section != nullptr ? section->members() : std::span<const JsonNode>()) {
-            const list::PackItem item{.kind = kind, .id = lists::read_id<list::AssetId>(member.key(), member)};
+            const list::PackItem item{.kind = kind,
+                                      .id = lists::read_id<list::AssetId>(member.key(), member),
+                                      .name = std::string(key::trimmed(member.key()))};
             for (const JsonNode& in : kind == list::AssetKind::shader ? member.one_or_many() : std::span(&member, 1)) {
                 if (kind == list::AssetKind::shader || in.value().is_string() || in.find("file") != nullptr) {
                     add_from_file(recipe, item, in);
@@ -241,18 +232,7 @@ Answer run_pack(const PackArguments& arguments, const Context& /*context*/) {
     for (const std::string& file : arguments.files) {
         builder.add_file(file);
     }
-    const Pack pack = builder.finish();
-    unwrap(pack.save(arguments.output), arguments.output);
-    const auto shaders = builder.count(list::AssetKind::shader);
-    const auto layouts = builder.count(list::AssetKind::layout);
-    const auto passes = builder.count(list::AssetKind::pass);
-    return {.json = {{"api", pack.api()},
-                     {"shaders", shaders},
-                     {"layouts", layouts},
-                     {"passes", passes},
-                     {"features", std::vector(pack.features().begin(), pack.features().end())}},
-            .text = fmt::format("Wrote {} for {} (shaders: {}, layouts: {}, passes: {})\n", printable(arguments.output),
-                                pack.api(), shaders, layouts, passes)};
+    return save_pack(builder.finish(), arguments.output);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "tool/driver/commands.hpp"
 #include "tool/driver/device.hpp"
 #include "tool/driver/manifest.hpp"
+#include "tool/packs.hpp"
 #include "tool/paths.hpp"
 
 #include <psocache/cache.hpp>
@@ -208,7 +209,7 @@ std::string profile_text(const Json& profile) {
 Answer run_profile(const ProfileArguments& arguments, const Context& context) {
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
-        pack = unwrap(Pack::load(arguments.pack), arguments.pack);
+        pack = load_pack(arguments.pack, context.log);
     }
     const std::unique_ptr<Device> device = open_device(arguments.device, pack ? &*pack : nullptr);
     const DeviceInfo info = device->create_backend()->device();

@@ -9,6 +9,7 @@
 #include "tool/bytecode.hpp"
 #include "tool/driver/commands.hpp"
 #include "tool/driver/manifest.hpp"
+#include "tool/packs.hpp"
 #include "tool/paths.hpp"
 
 #if PSOCACHE_VULKAN
@@ -230,7 +231,7 @@ Answer run_verify(const VerifyArguments& arguments, const Context& context) {
     constexpr std::size_t shown = 20;
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
-        pack = unwrap(Pack::load(arguments.pack), arguments.pack);
+        pack = load_pack(arguments.pack, context.log);
     }
     Verifier verifier(pack ? &*pack : nullptr, context.log);
     Answer answer;

@@ -2,9 +2,11 @@
 #include "list/launch_time.hpp"
 #include "list/pack_contents.hpp"
 #include "tool/list/commands.hpp"
+#include "tool/list/edit_packs.hpp"
 #include "tool/list/merging.hpp"
 #include "tool/list/rows.hpp"
 #include "tool/list/settings.hpp"
+#include "tool/packs.hpp"
 
 #include <psocache/list_tools.hpp>
 #include <psocache/pack.hpp>
@@ -22,14 +24,18 @@ struct MergeArguments {
 
 Synopsis describe_merge(MergeArguments& arguments) {
     return {"merge",
-            "Combine lists, keeping the order of first use and adding up the launches",
+            "Combine lists, keeping the order of first use and adding up the launches, or combine packs",
             "psocache merge shipped.psolist testers/*.psolist -o shipped.psolist",
-            {{"LIST", &arguments.lists, "FILE", "The lists to combine", true},
-             output_option(arguments.output),
+            {{"LIST", &arguments.lists, "FILE", "The lists, packs or cache directories to combine", true},
+             {"-o,--output", &arguments.output, "FILE",
+              "The list to write, or a pack if it ends in .psopack; it may be an input", true},
              {"--salvage", &arguments.salvage, "", "Take what is intact of a damaged list instead of stopping"}}};
 }
 
 Answer run_merge(const MergeArguments& arguments, const Context& context) {
+    if (names_a_pack(arguments.output)) {
+        return merge_packs(arguments.lists, arguments.output, context.log);
+    }
     const auto [merged, repeated] =
         merge_recordings(arguments.lists, context.log, arguments.salvage ? Damage::salvage : Damage::refuse);
     if (arguments.salvage && merged.size() == 0) {
@@ -50,19 +56,21 @@ struct PruneArguments {
     std::optional<std::uint64_t> min_launches;
     std::optional<std::uint64_t> older_than;
     std::string pack;
+    std::vector<std::string> lists;
 };
 
 Synopsis describe_prune(PruneArguments& arguments) {
     return {"prune",
-            "Drop PSOs that are unused, rare or old, or whose shaders, layout or pass are gone",
+            "Drop PSOs that are unused, rare or old, or whose shaders, layout or pass are gone; or drop unused assets",
             "psocache prune all.psolist --min-launches 3 --pack game.psopack -o shipped.psolist",
-            {{"LIST", &arguments.list, "FILE", "The list to prune", true},
+            {{"LIST", &arguments.list, "FILE", "The list to prune, or with --list the pack or cache directory", true},
              output_option(arguments.output),
              {"--unused", &arguments.unused, "", "Drop what no launch drew with"},
              {"--min-launches", &arguments.min_launches, "N", "Drop what fewer launches drew with"},
              {"--older-than", &arguments.older_than, "DAYS",
               "Drop what was last used more than this long before the list's latest launch"},
-             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader, layout or pass that this pack lacks"}}};
+             {"--pack", &arguments.pack, "PACK", "Drop what needs a shader, layout or pass that this pack lacks"},
+             {"--list", &arguments.lists, "LIST", "Write a pack, without the assets that no such list names"}}};
 }
 
 /// Counted from the list and not from today, so that the same list always gives the same result.
@@ -87,8 +95,15 @@ bool has_layouts(const Pack& pack) {
 }
 
 Answer run_prune(const PruneArguments& arguments, const Context& context) {
-    if (!arguments.unused && !arguments.min_launches && !arguments.older_than && arguments.pack.empty()) {
-        fail(Errc::invalid, "say what to drop: --unused, --min-launches, --older-than or --pack");
+    const bool drops_rows =
+        arguments.unused || arguments.min_launches || arguments.older_than || !arguments.pack.empty();
+    if (drops_rows == !arguments.lists.empty()) {
+        fail(
+            Errc::invalid,
+            "say what to drop: --unused, --min-launches, --older-than or --pack for a list, or only --list for a pack");
+    }
+    if (!drops_rows) {
+        return prune_pack(arguments.list, arguments.lists, arguments.output, context.log);
     }
     const List list = load_list(arguments.list, context.log);
     PruneOptions options{.min_launches = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
@@ -99,7 +114,7 @@ Answer run_prune(const PruneArguments& arguments, const Context& context) {
     std::optional<Pack> pack;
     if (!arguments.pack.empty()) {
         refuse_to_overwrite(arguments.pack, arguments.output);
-        options.source = &pack.emplace(unwrap(Pack::load(arguments.pack), arguments.pack));
+        options.source = &pack.emplace(load_pack(arguments.pack, context.log));
         options.layouts = has_layouts(*pack);
         options.passes = options.layouts && pack->api() != "d3d12";
         if (!options.layouts) {

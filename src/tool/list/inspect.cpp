@@ -7,6 +7,8 @@
 #include "store/shard_file.hpp"
 #include "tool/list/commands.hpp"
 #include "tool/list/rows.hpp"
+#include "tool/packs.hpp"
+#include "tool/paths.hpp"
 
 #include <algorithm>
 #include <map>
@@ -17,6 +19,7 @@ namespace {
 
 struct InspectArguments {
     std::string path;
+    std::string pack;
     bool dump = false;
     bool no_usage = false;
 };
@@ -27,7 +30,9 @@ Synopsis describe_inspect(InspectArguments& arguments) {
             "psocache inspect shipped.psolist --dump",
             {{"FILE", &arguments.path, "PATH", "What to describe", true},
              {"--dump", &arguments.dump, "", "Also every PSO, asset or shard, in an order that diffs well"},
-             {"--no-usage", &arguments.no_usage, "", "Leave out of a list's dump what changes with every launch"}}};
+             {"--no-usage", &arguments.no_usage, "", "Leave out of a list's dump what changes with every launch"},
+             {"--pack", &arguments.pack, "PACK",
+              "Print a list's ids by this pack's names; by default, by those captured beside it"}}};
 }
 
 /// Adds a fact to the JSON, and as "name: value" to the text.
@@ -52,7 +57,24 @@ std::vector<std::size_t> dump_order(const List& list) {
     return rows;
 }
 
-std::string dump_as_text(const List& list, std::size_t index, bool with_usage) {
+/// From an id, as text, to the name that it was made from.
+using IdNames = std::map<std::string, std::string>;
+
+IdNames names_for_ids(const InspectArguments& arguments, const Log& log) {
+    IdNames names;
+    for (const std::string& path :
+         arguments.pack.empty() ? captures_in(beside(arguments.path, ".")) : std::vector{arguments.pack}) {
+        for (const list::PackItem& item :
+             list::contents(arguments.pack.empty() ? load_capture(path, log) : load_pack(path, log))) {
+            if (!item.name.empty()) {
+                names[to_string(item.id)] = item.name;
+            }
+        }
+    }
+    return names;
+}
+
+std::string dump_as_text(const List& list, std::size_t index, bool with_usage, const IdNames& names) {
     const Row row = list.row(index);
     std::string text = fmt::format("\npso {}\n", row_label(list, index));
     for (const std::string& group : row.groups) {
@@ -68,7 +90,8 @@ std::string dump_as_text(const List& list, std::size_t index, bool with_usage) {
         return text + fmt::format("  unsupported: {}\n", printable(desc.error().message));
     }
     for (const key::FieldText& field : key::dump(*desc)) {
-        text += fmt::format("  {} = {}\n", field.path, printable(field.value));
+        const auto name = names.find(field.value);
+        text += fmt::format("  {} = {}\n", field.path, printable(name != names.end() ? name->second : field.value));
     }
     return text;
 }
@@ -132,12 +155,14 @@ void inspect_list(const InspectArguments& arguments, const Context& context, Byt
     if (!arguments.dump) {
         return;
     }
+    const IdNames names = names_for_ids(arguments, context.log);
+    answer.json["names"] = names;
     Json& rows = answer.json["rows"] = Json::array();
     for (const std::size_t row : dump_order(list)) {
         if (context.json) {
             rows.push_back(dump_as_json(list, row, !arguments.no_usage));
         } else {
-            answer.text += dump_as_text(list, row, !arguments.no_usage);
+            answer.text += dump_as_text(list, row, !arguments.no_usage, names);
         }
     }
 }
@@ -149,11 +174,13 @@ void dump_item(const list::PackItem& item, Json& items, std::string& text) {
     const std::string hash = fmt::format("{:016x}", static_cast<std::uint64_t>(asset.interface_hash));
     items.push_back({{"kind", to_string(item.kind)},
                      {"id", to_string(item.id)},
+                     {"name", item.name},
                      {"bytes", asset.bytes.size()},
                      {"content", to_string(asset.content)},
                      {"interface", hash}});
-    text += fmt::format("{} {}: {} bytes, content {}, interface {}", to_string(item.kind), to_string(item.id),
-                        asset.bytes.size(), to_string(asset.content), hash);
+    text += fmt::format("{} {}: {} bytes, content {}, interface {}", to_string(item.kind),
+                        item.name.empty() ? to_string(item.id) : printable(item.name), asset.bytes.size(),
+                        to_string(asset.content), hash);
     if (item.specialised) {
         std::string use = fmt::format("{} {}", key::name_of(item.specialised->stage), item.specialised->entry);
         for (const Constant& constant : item.specialised->constants) {
@@ -165,8 +192,7 @@ void dump_item(const list::PackItem& item, Json& items, std::string& text) {
     text += "\n";
 }
 
-void inspect_pack(const InspectArguments& arguments, Bytes bytes, Answer& answer) {
-    const Pack pack = unwrap(Pack::parse(std::move(bytes)), arguments.path);
+void inspect_pack(const InspectArguments& arguments, const Pack& pack, Answer& answer) {
     const std::vector<list::PackItem> items = list::contents(pack);
     const auto count = [&](list::AssetKind kind) {
         return std::count_if(items.begin(), items.end(), [&](const list::PackItem& item) { return item.kind == kind; });
@@ -298,7 +324,8 @@ Answer inspect_directory(const InspectArguments& arguments, const Context& conte
         folders.push_back(std::move(here));
     }
 
-    if (folders.empty() && answer.ok && !answer.json.contains("recorded")) {
+    const std::vector<std::string> captures = captures_in(arguments.path);
+    if (folders.empty() && captures.empty() && answer.ok && !answer.json.contains("recorded")) {
         context.log.warn("{} has no shards and no recording", arguments.path);
     }
 
@@ -309,6 +336,13 @@ Answer inspect_directory(const InspectArguments& arguments, const Context& conte
         Answer described = describe_folder(folder, arguments.dump, rejected);
         pipelines += described.json["pipelines"].get<std::uint64_t>();
         identities.push_back(std::move(described.json));
+        details += "\n" + described.text;
+    }
+    for (const std::string& capture : captures) {
+        Answer described;
+        state(described, "folder", from_path(resolved(capture).filename()));
+        inspect_pack(arguments, load_capture(capture, context.log), described);
+        answer.json["captures"].push_back(std::move(described.json));
         details += "\n" + described.text;
     }
     state(answer, "pipelines", pipelines);
@@ -347,7 +381,7 @@ Answer run_inspect(const InspectArguments& arguments, const Context& context) {
     if (&format == &list::list_format) {
         inspect_list(arguments, context, bytes, answer);
     } else if (&format == &list::pack_format) {
-        inspect_pack(arguments, std::move(bytes), answer);
+        inspect_pack(arguments, unwrap(Pack::parse(std::move(bytes)), arguments.path), answer);
     } else if (&format == &pso::report::run_format) {
         inspect_run(arguments.path, answer);
     } else {

@@ -2,6 +2,8 @@
 
 #include "list/additions.hpp"
 #include "list/list_data.hpp"
+#include "store/layout.hpp"
+#include "tool/paths.hpp"
 
 #include <filesystem>
 
@@ -28,6 +30,10 @@ List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage da
 }
 
 List load_list(std::string_view path, const Log& log, Damage damage) {
+    if (const std::string recording = store::join(path, list::recording_name);
+        is_folder(path) && std::filesystem::is_regular_file(to_path(recording))) {
+        return load_list(recording, log, damage);
+    }
     List added = unwrap(list::load_additions(path, native_storage()), path);
     const Result<Bytes> bytes = native_storage().read(path, list::list_format.max_size);
     if (!bytes && bytes.error().code == Errc::not_found && added.size() > 0) {

@@ -16,6 +16,7 @@ enum class Damage : std::uint8_t { refuse, salvage };
 
 /// The Failure for a damaged list says how much of it can be salvaged.
 [[nodiscard]] List parse_list(std::string_view path, ByteView bytes, const Log& log, Damage damage = Damage::refuse);
+/// A cache directory stands for its recording.
 [[nodiscard]] List load_list(std::string_view path, const Log& log, Damage damage = Damage::refuse);
 
 [[nodiscard]] Option output_option(std::string& path);

@@ -77,6 +77,11 @@ void note_argument_count(std::size_t count) {
     argument_count = count;
 }
 
+std::string own_path() {
+    const std::vector<std::string> for_loader = loader_arguments();
+    return std::filesystem::canonical(for_loader.empty() ? "/proc/self/exe" : for_loader.back()).string();
+}
+
 bool standard_error_is_terminal() {
     return isatty(STDERR_FILENO) == 1;
 }

@@ -2,6 +2,7 @@
 #include "platform/thread.hpp"
 #include "tool/driver/commands.hpp"
 #include "tool/driver/device.hpp"
+#include "tool/packs.hpp"
 #include "tool/typed_json.hpp"
 #include "vulkan/executables.hpp"
 
@@ -214,7 +215,7 @@ void present_stats(std::vector<StatsRow> rows, const StatsArguments& arguments, 
 
 Answer run_stats(const StatsArguments& arguments, const Context& context) {
     const List list = unwrap(List::load(arguments.list), arguments.list);
-    Pack pack = unwrap(Pack::load(arguments.pack), arguments.pack);
+    Pack pack = load_pack(arguments.pack, context.log);
     if (pack.api() != "vulkan") {
         fail(Errc::unsupported, "{}: a pack for {}; only Vulkan drivers report statistics", arguments.pack, pack.api());
     }

@@ -1,0 +1,110 @@
+/* psocache for C99, and for C++ before C++20: attaching to a Vulkan device, and the disk cache alone.
+ *
+ * Every struct starts with its own size, which the caller sets to `sizeof`. Later versions only add members at the end,
+ * for which zero means the default. A function that is given a null attachment or disk cache does nothing. Unless it
+ * says otherwise, any thread may call it. */
+#ifndef PSOCACHE_PSOCACHE_H
+#define PSOCACHE_PSOCACHE_H
+
+#include <vulkan/vulkan_core.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using) */
+
+typedef enum psocache_log_level { PSOCACHE_DEBUG, PSOCACHE_INFO, PSOCACHE_WARNING, PSOCACHE_ERROR } psocache_log_level;
+
+typedef enum psocache_phase {
+    PSOCACHE_BOOT, /* This and the next compile on every worker. */
+    PSOCACHE_LOADING,
+    PSOCACHE_STREAMING, /* One worker, at low priority. */
+    PSOCACHE_GAMEPLAY   /* Precaching waits. */
+} psocache_phase;
+
+/* The engine's device. The handles must outlive what is made from it; what the pointers lead to is copied. */
+typedef struct psocache_vulkan_device {
+    size_t size;
+    VkInstance instance;
+    VkPhysicalDevice physical_device;
+    VkDevice device;
+    PFN_vkGetInstanceProcAddr get_instance_proc_addr;
+    const VkDeviceCreateInfo* device_info;  /* What `device` was created with. */
+    uint32_t api_version;                   /* The instance's. 0: Vulkan 1.1. */
+    const VkAllocationCallbacks* allocator; /* For the library's own objects. */
+} psocache_vulkan_device;
+
+/* Text is UTF-8, and is copied. */
+typedef struct psocache_options {
+    size_t size;
+    const char* directory;      /* Null: nothing is kept between launches. */
+    const char* const* shipped; /* Directories with lists, packs and caches that came with the game. */
+    uint32_t shipped_count;
+    uint32_t workers;     /* The most compiles at once. 0: the platform's cap. */
+    uint64_t disk_budget; /* In bytes. 0: 1 GiB. */
+    /* Any thread may call it. Null: warnings and errors go to standard error. */
+    void (*log)(void* user, psocache_log_level level, const char* message);
+    void* log_user;
+    bool trace; /* Keeps frame times and a timeline of creations for the report. */
+} psocache_options;
+
+typedef struct psocache_status {
+    size_t size;
+    bool done;            /* Precaching has finished. */
+    float fraction;       /* Of precaching, from 0 to 1. */
+    uint64_t hit;         /* PSOs that were precached when the engine created them, */
+    uint64_t late;        /* that were still queued or compiling, */
+    uint64_t missed;      /* and that were not precached. */
+    uint64_t unsupported; /* Pipelines that cannot be recorded. */
+    uint64_t create_ns;   /* The time that the engine has spent creating pipelines. */
+} psocache_status;
+
+typedef struct psocache_attachment psocache_attachment;
+typedef struct psocache_disk_cache psocache_disk_cache;
+
+/* NOLINTEND(modernize-use-using) */
+
+/* Attaching. */
+
+/* Call it right after creating the device; precaching starts at once. Null, with the reason in the log, only if an
+ * argument lacks something or the device is attached already. */
+psocache_attachment* psocache_vulkan_attach(const psocache_vulkan_device* device, const psocache_options* options);
+/* Once attached, load the device's functions with this in place of vkGetDeviceProcAddr. */
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL psocache_vulkan_get_device_proc_addr(VkDevice device, const char* name);
+
+/* Fills in as much of `status` as its size has room for. */
+void psocache_get_status(const psocache_attachment* attachment, psocache_status* status);
+/* Returns once precaching has finished. */
+void psocache_wait(psocache_attachment* attachment);
+void psocache_set_phase(psocache_attachment* attachment, psocache_phase phase);
+/* It gives the recording its order, and the report its frames. Call it from one thread at a time. */
+void psocache_end_frame(psocache_attachment* attachment);
+/* These two answer false, with the reason in the log, if they could not write. */
+bool psocache_flush(psocache_attachment* attachment);
+bool psocache_save_report(const psocache_attachment* attachment, const char* path);
+/* Saves, and frees the attachment. Call it before the device is destroyed, unless that is done through our function. */
+void psocache_detach(psocache_attachment* attachment);
+
+/* The disk cache alone. */
+
+/* Loads a pipeline cache from the directory, with every check. Null, with the reason in the log, if an argument lacks
+ * something or the device is below Vulkan 1.1. */
+psocache_disk_cache* psocache_vulkan_open_disk_cache(const psocache_vulkan_device* device,
+                                                     const psocache_options* options);
+/* Create pipelines with this, and do not destroy it. It is null if the driver cannot be trusted with one. */
+VkPipelineCache psocache_vulkan_pipeline_cache(const psocache_disk_cache* cache);
+/* False, with the reason in the log, if it could not write. The old file is then intact. */
+bool psocache_save_disk_cache(psocache_disk_cache* cache);
+/* It saves nothing. Call it before the device is destroyed. */
+void psocache_close_disk_cache(psocache_disk_cache* cache);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

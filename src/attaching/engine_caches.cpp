@@ -1,0 +1,106 @@
+#include "attaching/engine_caches.hpp"
+
+#include "vulkan/driver_cache.hpp"
+
+#include <cstring>
+
+namespace pso::attaching {
+
+void EngineCaches::add(VkPipelineCache handle, const VkPipelineCacheCreateInfo& info) {
+    caches_.add(handle, {.debts = {.filled = info.initialDataSize > sizeof(VkPipelineCacheHeaderVersionOne)}});
+}
+
+void EngineCaches::note_merged(VkPipelineCache into, std::span<const VkPipelineCache> sources) {
+    const std::shared_ptr<State> target = caches_.find(into);
+    for (const VkPipelineCache& handle : target != nullptr ? sources : std::span<const VkPipelineCache>()) {
+        Debts debts{.filled = true};
+        if (const std::shared_ptr<State> source = caches_.find(handle)) {
+            const std::lock_guard lock(*source->mutex);
+            debts = source->debts;
+        }
+        for (const Digest program : debts.programs) {
+            note_creation(into, program);
+        }
+        const std::lock_guard lock(*target->mutex);
+        target->debts.filled = target->debts.filled || debts.filled;
+        target->snapshot.reset();
+    }
+}
+
+void EngineCaches::note_creation(VkPipelineCache handle, Digest program) {
+    if (const std::shared_ptr<State> state = handle != VK_NULL_HANDLE ? caches_.find(handle) : nullptr) {
+        const std::lock_guard lock(*state->mutex);
+        state->snapshot.reset();
+        if (program && state->debts.coverage.add(program)) {
+            state->debts.programs.push_back(program);
+        }
+    }
+}
+
+bool EngineCaches::is_filled(VkPipelineCache handle) const {
+    if (handle == VK_NULL_HANDLE) {
+        return false;
+    }
+    const std::shared_ptr<State> state = caches_.find(handle);
+    if (state == nullptr) {
+        return true;
+    }
+    const std::lock_guard lock(*state->mutex);
+    return state->debts.filled;
+}
+
+VkResult EngineCaches::get_data(VkPipelineCache handle, std::size_t& size, void* data) {
+    const std::shared_ptr<State> state = caches_.find(handle);
+    std::shared_ptr<const Bytes> whole;
+    if (state != nullptr) {
+        std::unique_lock lock(*state->mutex);
+        const std::vector<Digest> programs = state->debts.programs;
+        whole = std::exchange(state->snapshot, nullptr);
+        lock.unlock();
+        if (std::optional<Bytes> merged =
+                whole == nullptr && !programs.empty() ? merged_data(handle, programs) : std::nullopt) {
+            whole = std::make_shared<const Bytes>(*std::move(merged));
+        }
+    }
+    if (whole == nullptr) {
+        return next_.vkGetPipelineCacheData(next_.device, handle, &size, data);
+    }
+    if (data == nullptr) {
+        const std::lock_guard lock(*state->mutex);
+        state->snapshot = whole;
+    } else if (size < whole->size()) {
+        // Only the driver knows where its data may be cut, and the engine's cache alone is a valid part of the whole.
+        const VkResult result = next_.vkGetPipelineCacheData(next_.device, handle, &size, data);
+        return result == VK_SUCCESS ? VK_INCOMPLETE : result;
+    } else {
+        std::memcpy(data, whole->data(), whole->size());
+    }
+    size = whole->size();
+    return VK_SUCCESS;
+}
+
+/// It merges into a new cache, because the engine may be using its own on other threads.
+std::optional<Bytes> EngineCaches::merged_data(VkPipelineCache handle, std::span<const Digest> programs) const {
+    const VkPipelineCacheCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    VkPipelineCache all = VK_NULL_HANDLE;
+    if (next_.vkCreatePipelineCache(next_.device, &info, nullptr, &all) != VK_SUCCESS) {
+        return std::nullopt;
+    }
+    const auto merge = [&](VkPipelineCache source) {
+        return next_.vkMergePipelineCaches(next_.device, all, 1, &source);
+    };
+    VkResult result = merge(handle);
+    for (const Digest program : programs) {
+        creations_.with_cache(
+            program, [&](DriverCache& ours) { (void)merge(static_cast<vulkan::PipelineCache&>(ours).handle()); });
+    }
+    std::size_t size = 0;
+    result = result == VK_SUCCESS ? next_.vkGetPipelineCacheData(next_.device, all, &size, nullptr) : result;
+    Bytes data(size);
+    result = result == VK_SUCCESS ? next_.vkGetPipelineCacheData(next_.device, all, &size, data.data()) : result;
+    next_.vkDestroyPipelineCache(next_.device, all, nullptr);
+    data.resize(std::min(size, data.size()));
+    return result >= VK_SUCCESS && !data.empty() ? std::optional(std::move(data)) : std::nullopt;
+}
+
+} // namespace pso::attaching

@@ -1,0 +1,47 @@
+// The engine's own pipeline caches. A creation that names one usually goes to a cache of ours instead, so when the
+// engine asks for its cache's data, ours are merged into the answer.
+#pragma once
+
+#include "attaching/handle_map.hpp"
+#include "attaching/next.hpp"
+#include "runtime/own_creations.hpp"
+
+namespace pso::attaching {
+
+/// Any thread may call any function, under Vulkan's rules for the cache.
+class EngineCaches {
+public:
+    EngineCaches(const Next& next, runtime::OwnCreations& creations) : next_(next), creations_(creations) {}
+
+    void add(VkPipelineCache handle, const VkPipelineCacheCreateInfo& info);
+    void remove(VkPipelineCache handle) { caches_.remove(handle); }
+    void note_merged(VkPipelineCache into, std::span<const VkPipelineCache> sources);
+    /// A creation that named the cache has used ours for `program`, or the engine's own if that is none.
+    void note_creation(VkPipelineCache handle, Digest program);
+
+    /// Whether it may hold pipelines from an earlier launch.
+    [[nodiscard]] bool is_filled(VkPipelineCache handle) const;
+    /// `vkGetPipelineCacheData`.
+    [[nodiscard]] VkResult get_data(VkPipelineCache handle, std::size_t& size, void* data);
+
+private:
+    struct Debts {
+        bool filled = false;
+        store::Coverage coverage{};
+        std::vector<Digest> programs{}; ///< There is one for each of our caches that has stood in for it.
+    };
+    struct State {
+        std::unique_ptr<std::mutex> mutex = std::make_unique<std::mutex>();
+        Debts debts{};
+        /// The data whose size the engine was last told. Ours go on growing, and it does not expect that.
+        std::shared_ptr<const Bytes> snapshot{};
+    };
+
+    [[nodiscard]] std::optional<Bytes> merged_data(VkPipelineCache handle, std::span<const Digest> programs) const;
+
+    const Next& next_;
+    runtime::OwnCreations& creations_;
+    HandleMap<VkPipelineCache, State> caches_;
+};
+
+} // namespace pso::attaching

@@ -1,0 +1,53 @@
+// The engine's modules, layouts and passes: from their handles to ids, and into the capture.
+#pragma once
+
+#include "attaching/handle_map.hpp"
+#include "store/captured.hpp"
+#include "vulkan/recipe.hpp"
+
+#include <psocache/vulkan.hpp>
+
+namespace pso::attaching {
+
+/// An object that cannot be captured is kept with the reason, which its pipelines then report. Any thread may call any
+/// function.
+class Objects {
+public:
+    explicit Objects(store::Captured& captured);
+    Objects(const Objects&) = delete;
+    Objects& operator=(const Objects&) = delete;
+
+    // Call these once the driver has made the object.
+    void add(VkShaderModule handle, const VkShaderModuleCreateInfo& info);
+    void add(VkSampler handle, const VkSamplerCreateInfo& info);
+    void add(VkDescriptorSetLayout handle, const VkDescriptorSetLayoutCreateInfo& info);
+    void add(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info);
+    void add(VkRenderPass handle, const VkRenderPassCreateInfo& info) { add_pass(handle, vulkan::pass_recipe(info)); }
+    void add(VkRenderPass handle, const VkRenderPassCreateInfo2& info) { add_pass(handle, vulkan::pass_recipe(info)); }
+
+    // On a 32-bit target these handles are all of one type, so they cannot be overloads.
+    void remove_module(VkShaderModule handle) { modules_.remove(handle); }
+    void remove_sampler(VkSampler handle) { samplers_.remove(handle); }
+    void remove_set(VkDescriptorSetLayout handle) { sets_.remove(handle); }
+    void remove_layout(VkPipelineLayout handle) { layouts_.remove(handle); }
+    void remove_pass(VkRenderPass handle) { passes_.remove(handle); }
+
+    [[nodiscard]] const vulkan::Resolver& resolver() const { return resolver_; }
+
+private:
+    void add_pass(VkRenderPass handle, const Result<Bytes>& recipe);
+    [[nodiscard]] Result<ShaderId> capture(const VkShaderModuleCreateInfo& info);
+    [[nodiscard]] Result<LayoutId> capture(const VkPipelineLayoutCreateInfo& info);
+    [[nodiscard]] Result<ShaderId> shader_of(const VkPipelineShaderStageCreateInfo& stage);
+    [[nodiscard]] Result<Targets> subpass_of(VkRenderPass handle, std::uint32_t subpass) const;
+
+    store::Captured& captured_;
+    vulkan::Resolver resolver_;
+    HandleMap<VkShaderModule, Result<ShaderId>> modules_;
+    HandleMap<VkSampler, Result<vulkan::SamplerRecipe>> samplers_;
+    HandleMap<VkDescriptorSetLayout, Result<vulkan::SetRecipe>> sets_;
+    HandleMap<VkPipelineLayout, Result<LayoutId>> layouts_;
+    HandleMap<VkRenderPass, Result<std::vector<Targets>>> passes_; ///< Each has the targets of its subpasses.
+};
+
+} // namespace pso::attaching
