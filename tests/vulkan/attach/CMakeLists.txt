@@ -1,0 +1,1 @@
+psocache_add_test(attach LABEL vulkan LIBRARIES psocache_vulkan_rig)

@@ -1,0 +1,212 @@
+// What attaching gains, on the driver whose cache is real.
+#include "support/gate.hpp"
+#include "vulkan/attach/renderer.hpp"
+#include "vulkan/chain.hpp"
+#include "vulkan/support/spy.hpp"
+
+#include <future>
+
+namespace pso::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Attached : public AttachTest {
+protected:
+    void record(std::uint32_t count) {
+        Renderer first(rig.device(), options);
+        for (std::uint32_t value = 0; value < count; ++value) {
+            EXPECT_FALSE(first.is_hit(first.compute(value)));
+        }
+        EXPECT_EQ(first.attachment->stats().missed, count);
+    }
+
+    Rig rig{Driver::radv_null};
+};
+
+TEST_F(Attached, AWarmLaunchCreatesNothingOfItsOwnAndTheEngineHits) {
+    record(4);
+    Renderer second(rig.device(), options);
+    second.attachment->precaching().wait();
+    EXPECT_EQ(second.attachment->precaching().progress().ready, 4U);
+    EXPECT_EQ(second.attachment->stats().never_used, 4U);
+    for (std::uint32_t value = 0; value < 3; ++value) {
+        EXPECT_TRUE(second.is_hit(second.compute(value)));
+    }
+    EXPECT_FALSE(second.is_hit(second.compute(9)));
+
+    const Report report = second.attachment->report();
+    const Stats& stats = report.stats;
+    EXPECT_THAT((std::array{stats.hit, stats.missed, stats.never_used, stats.cache_hits, stats.compiled}), testing::ElementsAre(3, 1, 1, 3, 1));
+    EXPECT_THAT(report.misses.at(0).differences.at(0).field, HasSubstr("constants"));
+}
+
+TEST_F(Attached, AfterADriverUpdateEverythingIsCompiledBeforeTheEngineMakesAModule) {
+    record(4);
+    {
+        Renderer first(rig.device(), options);
+        first.create(first.graphics());
+        first.create(first.graphics(first.pass(VK_ATTACHMENT_LOAD_OP_CLEAR)));
+    }
+    delete_blobs();
+    Renderer second(rig.device(), options);
+    second.attachment->precaching().wait();
+    EXPECT_EQ(second.attachment->stats().compiled, 6U);
+    for (std::uint32_t value = 0; value < 4; ++value) {
+        EXPECT_TRUE(second.is_hit(second.compute(value)));
+    }
+    second.create(second.graphics());
+    second.create(second.graphics(second.pass(VK_ATTACHMENT_LOAD_OP_LOAD)));
+    const Stats stats = second.attachment->stats();
+    EXPECT_THAT((std::array{stats.hit, stats.missed, stats.cache_hits}), testing::ElementsAre(6, 0, 6));
+}
+
+TEST_F(Attached, PrecachesAShippedDirectoryAndWritesNothingThere) {
+    record(3);
+    delete_blobs();
+    options.disk.shipped = {std::exchange(options.directory, dir / "player")};
+    const auto files = [&] { return std::distance(std::filesystem::recursive_directory_iterator(options.disk.shipped[0]), {}); };
+    const auto before = files();
+    {
+        Renderer player(rig.device(), options);
+        player.attachment->precaching().wait();
+        EXPECT_TRUE(player.is_hit(player.compute(2)));
+        EXPECT_EQ(player.attachment->stats().hit, 1U);
+    }
+    EXPECT_EQ(files(), before);
+}
+
+TEST_F(Attached, WhatTheEngineCreatesBeforePrecachingHasIsLate) {
+    record(2);
+    delete_blobs();
+    options.workers.deterministic = true;
+    Renderer second(rig.device(), options);
+    second.attachment->set_phase(Phase::gameplay);
+    EXPECT_FALSE(second.is_hit(second.compute(0)));
+    EXPECT_EQ(second.attachment->stats().late, 1U);
+    EXPECT_EQ(second.attachment->precaching().progress().ready, 1U);
+    second.attachment->precaching().wait();
+    EXPECT_EQ(second.attachment->stats().compiled, 2U) << "what the engine has made is not made again";
+}
+
+TEST_F(Attached, ACreateWaitsForTheSamePsoInFlightAndAProbeDoesNot) {
+    record(1);
+    delete_blobs();
+    Gate gate;
+    std::atomic<int> calls = 0;
+    Spy spy(rig.device().config());
+    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto real, auto... arguments) {
+        if (calls++ == 0) {
+            gate.pass();
+        }
+        return real(arguments...);
+    });
+    Renderer second(rig.device(), spy.config, options);
+    gate.await_arrivals();
+    EXPECT_EQ(second.create(second.compute(0, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)).result, VK_PIPELINE_COMPILE_REQUIRED);
+
+    auto hit = std::async(std::launch::async, [&, info = second.compute(0)] { return second.is_hit(info); });
+    EXPECT_EQ(hit.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+    EXPECT_EQ(calls, 2);
+    gate.open();
+    EXPECT_TRUE(hit.get());
+    EXPECT_EQ(second.attachment->stats().missed, 0U);
+}
+
+TEST_F(Attached, WhatNoDescriptionHoldsIsNamedAndStillHasADiskCache) {
+    // The two differ only in what cannot be described, so nothing of ours tells them apart.
+    const auto robust = [](VkPipelineRobustnessBufferBehaviorEXT behaviour) {
+        return VkPipelineRobustnessCreateInfoEXT{.sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT, .storageBuffers = behaviour};
+    };
+    const VkPipelineRobustnessCreateInfoEXT extra = robust(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT);
+    for (std::uint32_t launch = 0; launch < 3; ++launch) {
+        Renderer renderer(rig.device(), options);
+        for (std::uint32_t value = 0; value <= launch; ++value) {
+            VkComputePipelineCreateInfo info = renderer.compute(value);
+            info.pNext = &extra;
+            EXPECT_EQ(renderer.is_hit(info), value < launch) << launch << " " << value;
+        }
+        const Report report = renderer.attachment->report();
+        EXPECT_EQ(report.stats.unsupported, launch + 1);
+        EXPECT_THAT(report.failures.at(0).error.message, HasSubstr("ROBUSTNESS"));
+    }
+}
+
+TEST_F(Attached, TheEnginesOwnCacheHasWhatWasCreatedWithIt) {
+    Bytes saved;
+    {
+        Renderer first(rig.device(), options);
+        const std::array caches{first.cache(), first.cache()};
+        first.create(first.compute(1), caches[0]);
+        first.create(first.compute(2), caches[1]);
+        ASSERT_EQ(first.vk.vkMergePipelineCaches(rig.device().device(), caches[0], 1, &caches[1]), VK_SUCCESS);
+        saved = first.data_of(caches[0]);
+
+        Bytes part(saved.size() - 1);
+        std::size_t size = part.size();
+        EXPECT_EQ(first.vk.vkGetPipelineCacheData(rig.device().device(), caches[0], &size, part.data()), VK_INCOMPLETE);
+        EXPECT_LE(size, part.size());
+    }
+    // A launch that has nothing of ours is as warm as the engine's cache makes it.
+    options.directory = dir / "empty";
+    Renderer second(rig.device(), options);
+    const VkPipelineCache& cache = second.cache(saved);
+    EXPECT_TRUE(second.is_hit(second.compute(1), cache));
+    EXPECT_TRUE(second.is_hit(second.compute(2), cache));
+    EXPECT_FALSE(second.is_hit(second.compute(3), cache));
+    EXPECT_EQ(second.attachment->stats().missed, 3U);
+}
+
+TEST_F(Attached, SeveralInfosKeepVulkansRulesForThoseThatAreLeftOut) {
+    constexpr VkPipelineCreateFlags probe = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+    const auto is_made = testing::Ne(VkPipeline{});
+    Renderer renderer(rig.device(), options);
+    renderer.create(renderer.compute(0));
+
+    const Renderer::Made on = renderer.create(std::array{renderer.compute(0, probe), renderer.compute(1, probe), renderer.compute(2)});
+    EXPECT_EQ(on.result, VK_PIPELINE_COMPILE_REQUIRED);
+    EXPECT_THAT(on.pipelines, testing::ElementsAre(is_made, nullptr, is_made));
+
+    const Renderer::Made early = renderer.create(std::array{renderer.compute(3), renderer.compute(4, probe | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT), renderer.compute(5)});
+    EXPECT_EQ(early.result, VK_PIPELINE_COMPILE_REQUIRED);
+    EXPECT_THAT(early.pipelines, testing::ElementsAre(is_made, nullptr, nullptr));
+    EXPECT_EQ(renderer.attachment->stats().missed, 3U);
+}
+
+TEST_F(Attached, AModuleIdentifierGoesToTheDriverAsItIs) {
+    const Rig identifying(Driver::radv_null, {.features = {"shaderModuleIdentifier", "pipelineCreationCacheControl"}});
+    ASSERT_TRUE(identifying.device().has("shaderModuleIdentifier"));
+    Renderer renderer(identifying.device(), options);
+    VkComputePipelineCreateInfo info = renderer.compute(1, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
+    VkShaderModuleIdentifierEXT identifier{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT};
+    renderer.vk.vkGetShaderModuleIdentifierEXT(identifying.device().device(), info.stage.module, &identifier);
+    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT by_identifier{VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr, identifier.identifierSize, identifier.identifier};
+    info.stage.module = VK_NULL_HANDLE;
+    info.stage.pNext = &by_identifier;
+    EXPECT_EQ(renderer.create(info).result, VK_PIPELINE_COMPILE_REQUIRED);
+
+    const VkPipelineCache& first = renderer.cache();
+    renderer.create(renderer.compute(1), first);
+    EXPECT_EQ(renderer.create(info, renderer.cache(renderer.data_of(first))).result, VK_SUCCESS);
+    EXPECT_THAT(renderer.attachment->report().failures.at(0).error.message, HasSubstr("module identifier"));
+}
+
+TEST_F(Attached, TwoDevicesShareADirectoryAndATableAndOneNeedNotBeAttached) {
+    const Rig other(Driver::radv_null_other);
+    const Rig unattached(Driver::radv_null);
+    for (const bool warm : {false, true}) {
+        Renderer first(rig.device(), options);
+        Renderer second(other.device(), options);
+        EXPECT_TRUE(failed_with(vulkan::attach(other.device().config(), options), Errc::invalid));
+        EXPECT_EQ(first.is_hit(first.compute(1)), warm);
+        EXPECT_EQ(second.is_hit(second.compute(2)), warm);
+
+        VkDescriptorSetLayout set = VK_NULL_HANDLE;
+        ASSERT_EQ(first.vk.vkCreateDescriptorSetLayout(unattached.device().device(), &result_set, nullptr, &set), VK_SUCCESS);
+        first.vk.vkDestroyDescriptorSetLayout(unattached.device().device(), set, nullptr);
+    }
+    EXPECT_EQ(must(List::load(options.directory + "/recorded.psolist")).size(), 2U);
+}
+
+} // namespace
+} // namespace pso::test
