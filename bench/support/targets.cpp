@@ -27,11 +27,14 @@ std::string rounded(double value) {
 
 std::string format_line(const Target& target, double ours, std::optional<double> baseline) {
     const bool faster = target.goal == Goal::faster;
-    const bool ratio = target.goal != Goal::under;
-    const double result = !ratio ? ours : faster ? *baseline / ours : ours / *baseline;
+    const bool ratio = faster || target.goal == Goal::within;
+    const bool difference = target.goal == Goal::over_by;
+    const double result = !ratio ? ours - (difference ? *baseline : 0) : faster ? *baseline / ours : ours / *baseline;
     std::string line = fmt::format("  {:<62} {:>8} {:>8} {:<8} {:>14}", target.title, rounded(ours),
                                    baseline ? rounded(*baseline) : "", target.counter,
-                                   ratio ? rounded(result) + (faster ? "x faster" : "x of it ") : "");
+                                   ratio        ? rounded(result) + (faster ? "x faster" : "x of it ")
+                                   : difference ? rounded(result) + " more   "
+                                                : "");
     if (target.bound) {
         const bool met = faster ? result >= *target.bound : result <= *target.bound;
         line += fmt::format("  {:<6} ({} {}{})", met ? "met" : "MISSED", faster ? "at least" : "at most", *target.bound,

@@ -11,9 +11,10 @@
 namespace bench {
 
 enum class Goal : std::uint8_t {
-    faster, ///< The baseline over our figure is at least the bound.
-    within, ///< Our figure over the baseline is at most the bound.
-    under,  ///< Our figure is at most the bound.
+    faster,  ///< The baseline over our figure is at least the bound.
+    within,  ///< Our figure over the baseline is at most the bound.
+    over_by, ///< Our figure less the baseline is at most the bound.
+    under,   ///< Our figure is at most the bound.
 };
 
 /// A line of the table. Less is better in every figure.

@@ -12,6 +12,7 @@ struct DriverTraits {
 };
 
 void add_loads(Suite& suite, DriverTraits driver);
+void add_attaching(Suite& suite);
 void add_misses(Suite& suite);
 void add_streaming(Suite& suite);
 void add_bakes(Suite& suite);

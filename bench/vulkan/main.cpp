@@ -33,6 +33,9 @@ std::string add_all(Suite& suite) {
     const DriverTraits driver{.keeps_cache = keeps_cache(suite), .links_fast = found.at("fast_link") != 0};
 
     add_loads(suite, driver);
+    if (driver.keeps_cache) {
+        add_attaching(suite);
+    }
     if (driver.links_fast) {
         add_misses(suite);
     }

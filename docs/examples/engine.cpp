@@ -1,5 +1,6 @@
 #include "engine.hpp"
 
+#include <idle_comp.spv.h>
 #include <tinted_frag.spv.h>
 #include <triangle_vert.spv.h>
 
@@ -52,7 +53,9 @@ constexpr VkPipelineRenderingCreateInfo rendering{.sType = VK_STRUCTURE_TYPE_PIP
 } // namespace
 
 Engine::Engine(int argc, char** argv)
-    : vertex_spirv(std::as_bytes(std::span(triangle_vert))), fragment_spirv(std::as_bytes(std::span(tinted_frag))) {
+    : vertex_spirv(std::as_bytes(std::span(triangle_vert))),
+      fragment_spirv(std::as_bytes(std::span(tinted_frag))),
+      compute_spirv(std::as_bytes(std::span(idle_comp))) {
     const bool no_draw = argc == 3 && std::string_view(argv[2]) == "--no-draw";
     if (argc != 2 && !no_draw) {
         std::fprintf(stderr, "usage: %s CACHE_DIRECTORY [--no-draw]\n", argv[0]);

@@ -25,6 +25,7 @@ struct Engine {
     std::string cache_directory;
     std::span<const std::byte> vertex_spirv;
     std::span<const std::byte> fragment_spirv;
+    std::span<const std::byte> compute_spirv;
 
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice gpu = VK_NULL_HANDLE;

@@ -159,9 +159,7 @@ psocache_disk_cache* psocache_vulkan_open_disk_cache(const psocache_vulkan_devic
 }
 
 VkPipelineCache psocache_vulkan_pipeline_cache(const psocache_disk_cache* cache) {
-    return cache != nullptr && cache->cache != nullptr
-               ? static_cast<const pso::vulkan::PipelineCache&>(*cache->cache).handle()
-               : VK_NULL_HANDLE;
+    return cache != nullptr && cache->cache != nullptr ? pso::vulkan::handle_of(*cache->cache) : VK_NULL_HANDLE;
 }
 
 bool psocache_save_disk_cache(psocache_disk_cache* cache) {

@@ -79,28 +79,27 @@ VkResult EngineCaches::get_data(VkPipelineCache handle, std::size_t& size, void*
     return VK_SUCCESS;
 }
 
-/// It merges into a new cache, because the engine may be using its own on other threads.
+/// It merges copies, because the engine may be using its cache on other threads, and because some drivers take what
+/// they merge out of its source.
 std::optional<Bytes> EngineCaches::merged_data(VkPipelineCache handle, std::span<const Digest> programs) const {
-    const VkPipelineCacheCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
-    VkPipelineCache all = VK_NULL_HANDLE;
-    if (next_.vkCreatePipelineCache(next_.device, &info, nullptr, &all) != VK_SUCCESS) {
+    const auto open = [&](const Result<Bytes>& data) {
+        return data ? backend_.open_cache(Bytes(*data)) : data.error();
+    };
+    Result<std::unique_ptr<DriverCache>> all =
+        open(vulkan::data_of(next_.vkGetPipelineCacheData, next_.device, handle));
+    if (!all) {
         return std::nullopt;
     }
-    const auto merge = [&](VkPipelineCache source) {
-        return next_.vkMergePipelineCaches(next_.device, all, 1, &source);
-    };
-    VkResult result = merge(handle);
     for (const Digest program : programs) {
-        creations_.with_cache(
-            program, [&](DriverCache& ours) { (void)merge(static_cast<vulkan::PipelineCache&>(ours).handle()); });
+        creations_.with_cache(program, [&](DriverCache& ours) {
+            if (const Result<std::unique_ptr<DriverCache>> copy = open(ours.serialize())) {
+                const VkPipelineCache& source = vulkan::handle_of(**copy);
+                (void)next_.vkMergePipelineCaches(next_.device, vulkan::handle_of(**all), 1, &source);
+            }
+        });
     }
-    std::size_t size = 0;
-    result = result == VK_SUCCESS ? next_.vkGetPipelineCacheData(next_.device, all, &size, nullptr) : result;
-    Bytes data(size);
-    result = result == VK_SUCCESS ? next_.vkGetPipelineCacheData(next_.device, all, &size, data.data()) : result;
-    next_.vkDestroyPipelineCache(next_.device, all, nullptr);
-    data.resize(std::min(size, data.size()));
-    return result >= VK_SUCCESS && !data.empty() ? std::optional(std::move(data)) : std::nullopt;
+    Result<Bytes> data = (*all)->serialize();
+    return data && !data->empty() ? std::optional(*std::move(data)) : std::nullopt;
 }
 
 } // namespace pso::attaching

@@ -11,7 +11,8 @@ namespace pso::attaching {
 /// Any thread may call any function, under Vulkan's rules for the cache.
 class EngineCaches {
 public:
-    EngineCaches(const Next& next, runtime::OwnCreations& creations) : next_(next), creations_(creations) {}
+    EngineCaches(const Next& next, Backend& backend, runtime::OwnCreations& creations)
+        : next_(next), backend_(backend), creations_(creations) {}
 
     void add(VkPipelineCache handle, const VkPipelineCacheCreateInfo& info);
     void remove(VkPipelineCache handle) { caches_.remove(handle); }
@@ -40,6 +41,7 @@ private:
     [[nodiscard]] std::optional<Bytes> merged_data(VkPipelineCache handle, std::span<const Digest> programs) const;
 
     const Next& next_;
+    Backend& backend_;
     runtime::OwnCreations& creations_;
     HandleMap<VkPipelineCache, State> caches_;
 };

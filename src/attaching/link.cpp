@@ -82,7 +82,7 @@ Parts::Parts(std::unique_ptr<Backend> backend, const Next& next, const Options& 
     : capture("vulkan", options),
       runtime(std::move(backend), capture, options, stamp, runtime::Owner::engine),
       objects(store::Captured::of(capture)),
-      caches(next, runtime.own_creations()),
+      caches(next, runtime.backend(), runtime.own_creations()),
       pipelines(next, objects, caches, runtime.own_creations(), runtime.backend().device().capabilities.hit_feedback) {}
 
 Link::Link(Route& route, std::unique_ptr<Backend> backend, const Options& options, std::vector<std::string> features)

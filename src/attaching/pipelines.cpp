@@ -53,8 +53,8 @@ Digest likeness_of(const auto& info, const vulkan::Resolver& resolver, const Err
     return Digest::of(seen.view());
 }
 
-VkPipelineCache handle_of(DriverCache* ours, VkPipelineCache engines) {
-    return ours != nullptr ? static_cast<vulkan::PipelineCache*>(ours)->handle() : engines;
+VkPipelineCache ours_or(DriverCache* ours, VkPipelineCache engines) {
+    return ours != nullptr ? vulkan::handle_of(*ours) : engines;
 }
 
 Result<Created> as_created(VkResult result, Hit hit) {
@@ -68,7 +68,7 @@ VkResult Pipelines::pass_through(Digest likeness, const Error& reason, VkPipelin
                                  FunctionRef<VkResult(VkPipelineCache)> call) {
     VkResult result = VK_SUCCESS;
     const auto make = [&](DriverCache* ours) {
-        return as_created(result = call(handle_of(ours, engines)), Hit::unknown);
+        return as_created(result = call(ours_or(ours, engines)), Hit::unknown);
     };
     const bool keeps_own = caching == Caching::as_asked || caches_.is_filled(engines);
     caches_.note_creation(engines,
@@ -97,7 +97,7 @@ VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) 
     }
     VkResult result = VK_SUCCESS;
     const auto make = [&](DriverCache* ours) {
-        result = create_with(handle_of(ours, call.cache));
+        result = create_with(ours_or(ours, call.cache));
         return as_created(result, result == VK_SUCCESS ? feedback.hit() : Hit::unknown);
     };
     caches_.note_creation(call.cache, creations_.create(*desc, {.make = make,

@@ -74,13 +74,16 @@ void Visit::keep_reporting() {
     std::optional<std::uint64_t> reported;
     for (Nanoseconds pause{}; !stop_reporting_.wait_for(pause);) {
         const Stats stats = attachment_->stats();
-        const Nanoseconds start = Clock().now();
-        if (const std::uint64_t events = stats.compiled + stats.cache_hits + stats.never_used;
+        pause = report_interval;
+        if (const std::uint64_t events =
+                stats.compiled + stats.cache_hits + stats.never_used + stats.hit + stats.late + stats.missed;
             std::exchange(reported, events) != events) {
-            (void)attachment_->report().save(report_path_);
+            const Nanoseconds start = Clock().now();
+            const Report report = attachment_->report();
+            // Explaining many misses takes long, and must not cost the program a core.
+            pause = std::max(pause, 20 * (Clock().now() - start));
+            (void)report.save(report_path_);
         }
-        // Explaining many misses takes long, and must not cost the program a core.
-        pause = std::max<Nanoseconds>(report_interval, 50 * (Clock().now() - start));
     }
 }
 

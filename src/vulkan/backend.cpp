@@ -267,7 +267,7 @@ Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache
         if (context.info.capabilities.hit_feedback) {
             feedback.ask(info);
         }
-        VkPipelineCache handle = cache != nullptr ? static_cast<PipelineCache*>(cache)->handle() : VK_NULL_HANDLE;
+        VkPipelineCache handle = cache != nullptr ? handle_of(*cache) : VK_NULL_HANDLE;
         return function(context.device, handle, 1, &info, context.allocator(), &created);
     };
     const VkResult result = native.graphics != nullptr ? call(context.vk.vkCreateGraphicsPipelines, *native.graphics)

@@ -57,9 +57,11 @@ PipelineCache::~PipelineCache() {
 }
 
 Result<Bytes> PipelineCache::serialize() {
-    const auto get = [this](std::size_t& size, void* data) {
-        return context_.vk.vkGetPipelineCacheData(context_.device, cache_, &size, data);
-    };
+    return data_of(context_.vk.vkGetPipelineCacheData, context_.device, cache_);
+}
+
+Result<Bytes> data_of(PFN_vkGetPipelineCacheData get_data, VkDevice device, VkPipelineCache cache) {
+    const auto get = [&](std::size_t& size, void* data) { return get_data(device, cache, &size, data); };
     Bytes blob;
     std::size_t last_size = 0;
     for (std::size_t attempt = 0; attempt < serialize_attempts; ++attempt) {

@@ -26,4 +26,12 @@ private:
     VkPipelineCache cache_;
 };
 
+/// For a cache that the Vulkan backend has opened.
+[[nodiscard]] inline VkPipelineCache handle_of(const DriverCache& cache) {
+    return static_cast<const PipelineCache&>(cache).handle();
+}
+
+/// `PipelineCache::serialize` for any cache.
+[[nodiscard]] Result<Bytes> data_of(PFN_vkGetPipelineCacheData get_data, VkDevice device, VkPipelineCache cache);
+
 } // namespace pso::vulkan

@@ -32,14 +32,17 @@ void PrintTo(const Guest& guest, std::ostream* out) {
 
 const Guest cube{"vkcube", {"vkcube", "--c", "3"}, {}, "llvmpipe"};
 const Guest gears{"gears", {"vkd3d-gears"}, {}, ""};
-const Guest glmark{"glmark2",
-                   {"glmark2", "--validate", "-b", "build", "-b", "texture", "-b", "shading:shading=phong", "-b", "bump:bump-render=normals"},
-                   {{"MESA_LOADER_DRIVER_OVERRIDE", "zink"}, {"GALLIUM_DRIVER", "zink"}, {"LIBGL_ALWAYS_SOFTWARE", "1"}},
-                   "Validation: Success"};
+const Guest glmark{
+    "glmark2",
+    {"glmark2", "--validate", "-b", "build", "-b", "texture", "-b", "shading:shading=phong", "-b",
+     "bump:bump-render=normals"},
+    {{"MESA_LOADER_DRIVER_OVERRIDE", "zink"}, {"GALLIUM_DRIVER", "zink"}, {"LIBGL_ALWAYS_SOFTWARE", "1"}},
+    "Validation: Success"};
 const Guest filters{"ffmpeg",
-                    {"ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "vulkan=v", "-filter_hw_device", "v", "-f", "lavfi", "-i",
-                     "testsrc=size=64x64:rate=1:duration=2", "-vf", "format=yuv420p,hwupload,avgblur_vulkan,hflip_vulkan,hwdownload,format=yuv420p",
-                     "-f", "framemd5", "-"},
+                    {"ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "vulkan=v", "-filter_hw_device", "v", "-f",
+                     "lavfi", "-i", "testsrc=size=64x64:rate=1:duration=2", "-vf",
+                     "format=yuv420p,hwupload,avgblur_vulkan,hflip_vulkan,hwdownload,format=yuv420p", "-f", "framemd5",
+                     "-"},
                     {},
                     "6144"};
 
@@ -60,8 +63,9 @@ Said said_by(const Finished& finished) {
     for (std::string line; std::getline(lines, line);) {
         if (const std::size_t end = line.find("): msgNum"); end != std::string::npos) {
             said.messages.insert(line.substr(0, end));
-        } else if (!line.starts_with("    Objects: ") && !line.starts_with("        [") && !line.starts_with("psocache: pipelines") &&
-                   !line.starts_with("psocache: precached") && !line.starts_with("psocache: missed") && !line.starts_with("psocache: time")) {
+        } else if (!line.starts_with("    Objects: ") && !line.starts_with("        [") &&
+                   !line.starts_with("psocache: pipelines") && !line.starts_with("psocache: precached") &&
+                   !line.starts_with("psocache: missed") && !line.starts_with("psocache: time")) {
             said.rest += line + "\n";
         }
     }
@@ -70,7 +74,9 @@ Said said_by(const Finished& finished) {
 
 class Guests : public testing::Test {
 protected:
-    Guests() : display_({.program = "Xvfb", .arguments = {"-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1024x768x24"}}) {
+    Guests()
+        : display_({.program = "Xvfb",
+                    .arguments = {"-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1024x768x24"}}) {
         use_driver(Driver::lavapipe);
         setenv("DISPLAY", (":" + display_.read_line().value()).c_str(), 1);
         setenv("XDG_RUNTIME_DIR", dir.path().c_str(), 1);
@@ -84,8 +90,9 @@ protected:
         return {.program = "stdbuf", .arguments = arguments, .environment = guest.environment};
     }
     [[nodiscard]] Command attached(Command command) const {
-        command.arguments.insert(command.arguments.begin(), {"run", "--cache", cache, "--report", dir / "play.psorun", "--wait", "300", "--",
-                                                             std::exchange(command.program, PSOCACHE_TOOL_PATH)});
+        command.arguments.insert(command.arguments.begin(),
+                                 {"run", "--cache", cache, "--report", dir / "play.psorun", "--wait", "300", "--",
+                                  std::exchange(command.program, PSOCACHE_TOOL_PATH)});
         return command;
     }
     [[nodiscard]] Stats stats() const { return must(Report::load(dir / "play.psorun")).stats; }
@@ -131,30 +138,36 @@ TEST_P(EndingGuests, SayTheSameAndMissNothingAtTheSecondLaunch) {
     EXPECT_GT(pipelines, 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Debian, EndingGuests, testing::Values(cube, glmark, filters), [](const auto& guest) { return guest.param.name; });
+INSTANTIATE_TEST_SUITE_P(Debian, EndingGuests, testing::Values(cube, glmark, filters),
+                         [](const auto& guest) { return guest.param.name; });
 
 TEST_F(Guests, ThatAreKilledMissNothingAtTheNextLaunch) {
     constexpr std::size_t pipelines = 14;
     // The script lets the program run until its own input ends, and then kills it.
     const auto killable = [](Command command) {
-        command.arguments.insert(command.arguments.begin(), {"-c", "\"$@\" & read -r line; kill -KILL $!", "sh", std::exchange(command.program, "sh")});
+        command.arguments.insert(command.arguments.begin(), {"-c", "\"$@\" & read -r line; kill -KILL $!", "sh",
+                                                             std::exchange(command.program, "sh")});
         return command;
     };
     const auto play_until = [&](const std::function<bool()>& enough) {
         Command command = attached(killable(alone(gears)));
         command.environment["TMPDIR"] = dir.path();
         ChildProcess game(command);
-        for (int waits = 0; waits < 6'000 && !enough(); ++waits) {
+        for (int waits = 0; waits < 1'500 && !enough(); ++waits) {
             std::this_thread::sleep_for(std::chrono::milliseconds(20));
         }
         return said_by(game.wait());
     };
     const auto has_reported_hits = [&] {
         std::error_code vanished;
-        return std::ranges::any_of(std::filesystem::recursive_directory_iterator(dir.path(), vanished), [&](const auto& file) {
-            const Result<Report> report = file.path().parent_path() != dir.path() && file.path().extension() == ".psorun" ? Report::load(file.path().string()) : Error{};
-            return report && report->stats.hit == pipelines;
-        });
+        return std::ranges::any_of(std::filesystem::recursive_directory_iterator(dir.path(), vanished),
+                                   [&](const auto& file) {
+                                       const Result<Report> report = file.path().parent_path() != dir.path() &&
+                                                                             file.path().extension() == ".psorun"
+                                                                         ? Report::load(file.path().string())
+                                                                         : Error{};
+                                       return report && report->stats.hit == pipelines;
+                                   });
     };
 
     const Said first = play_until([&] { return rows() == pipelines; });
@@ -181,11 +194,13 @@ TEST_F(Guests, AreUnderTheValidationLayerAndSoAreOurCalls) {
 
 TEST_F(Guests, LeaveADirectoryThatBakesForTheIdentityThatTheyHad) {
     ASSERT_EQ(run(attached(alone(cube))).status, 0);
-    const Finished baked = run({.program = PSOCACHE_TOOL_PATH, .arguments = {"bake", cache, "--pack", cache, "--cache", dir / "baked", "--json"}});
+    const Finished baked = run({.program = PSOCACHE_TOOL_PATH,
+                                .arguments = {"bake", cache, "--pack", cache, "--cache", dir / "baked", "--json"}});
     ASSERT_EQ(baked.status, 0) << baked.out << baked.err;
     const nlohmann::json answer = nlohmann::json::parse(baked.out);
     EXPECT_EQ(answer["compiled"], 1);
-    EXPECT_TRUE(std::filesystem::exists(cache / std::filesystem::path(answer["directory"].get<std::string>()).filename()));
+    EXPECT_TRUE(
+        std::filesystem::exists(cache / std::filesystem::path(answer["directory"].get<std::string>()).filename()));
 }
 
 } // namespace

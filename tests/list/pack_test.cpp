@@ -20,6 +20,7 @@ Result<Pack> parse_pack_index(std::uint64_t count, ByteView items = {}) {
     payload.varint(0);
     payload.varint(count);
     payload.raw(items);
+    payload.varint(0);
     return Pack::parse(seal(list::pack_format, payload.view()));
 }
 
@@ -48,6 +49,17 @@ TEST(Pack, TheGoldenFileIsWhatIsWrittenAndRead) {
     EXPECT_EQ(text_of(pack.layout({3, 1})), "layout");
     EXPECT_EQ(text_of(pack.pass({4, 1})), "pass");
     EXPECT_EQ(pack.serialize(), read_file(path));
+}
+
+TEST(Pack, WithNamesIsOfTheSecondVersionAndItsGoldenFile) {
+    Pack pack = golden_pack();
+    pack.add(ShaderId::of("rock.frag"), {.bytes = as_bytes("named code")});
+    pack.add_name("rock.frag");
+    const Bytes golden = read_file(PSOCACHE_SOURCE_DIR "/tests/golden/v2.psopack");
+    EXPECT_EQ(pack.serialize(), golden);
+    EXPECT_EQ(unseal(list::pack_format, golden).version, 2U);
+    EXPECT_THAT(list::contents(must(Pack::parse(golden))),
+                testing::Contains(testing::Field(&list::PackItem::name, "rock.frag")).Times(1));
 }
 
 TEST(Pack, AMissingIdIsNotFoundAndNamed) {

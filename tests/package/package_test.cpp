@@ -42,9 +42,16 @@ constexpr Example fewer_pipelines{"fewer_pipelines", "3 draws, 1 bind", ""};
 constexpr Example reports{"reports", "rock: targets.samples 4, precached with 1", ""};
 constexpr Example custom_backend{"custom_backend", minimal.first, minimal.second};
 constexpr Example disk_cache_alone{"disk_cache_alone", "cold start, cache hits 0", "warm start, cache hits 1"};
+constexpr Example attach_volk{"attach_volk", minimal.first, minimal.second};
+constexpr Example attach_hpp{"attach_hpp", minimal.first, minimal.second};
+constexpr Example attach_plain{"attach_plain", minimal.first, minimal.second};
+constexpr Example capturing{"capturing", minimal.first, minimal.second};
+constexpr Example from_c{"from_c", "missed 1, attached hit 0, disk cache hit 0",
+                         "missed 0, attached hit 1, disk cache hit 1"};
 
 TEST(Examples, StartWarmAtTheSecondLaunch) {
-    for (const Example& example : {minimal, existing_rhi, job_system, custom_backend, disk_cache_alone}) {
+    for (const Example& example : {minimal, existing_rhi, job_system, custom_backend, disk_cache_alone, attach_volk,
+                                   attach_hpp, attach_plain, capturing, from_c}) {
         SCOPED_TRACE(example.name);
         expect_warm_second_launch(binary_dir + "/bin/example_" + example.name, example.first, example.second);
     }
@@ -52,7 +59,8 @@ TEST(Examples, StartWarmAtTheSecondLaunch) {
 
 TEST(Examples, PassValidation) {
     use_driver(Driver::lavapipe);
-    for (const Example& example : {minimal, existing_rhi, job_system, disk_cache_alone, fewer_pipelines, reports}) {
+    for (const Example& example : {minimal, existing_rhi, job_system, disk_cache_alone, fewer_pipelines, reports,
+                                   attach_volk, attach_hpp, attach_plain, capturing, from_c}) {
         const TempDir cache;
         const Finished finished =
             run({.program = binary_dir + "/bin/example_" + example.name,
@@ -111,6 +119,16 @@ TEST_F(Consumer, FindsAMovedInstallationAndBringsItsOwnVolk) {
     must_run({.program = CMAKE_PROGRAM, .arguments = {"--install", binary_dir, "--prefix", scratch / "before"}});
     std::filesystem::rename(scratch / "before", scratch / "after");
     build_and_run("own_volk", existing_rhi, {"-DCMAKE_PREFIX_PATH=" + scratch / "after"});
+
+    const Finished attached = run({.program = scratch / "after/bin/psocache",
+                                   .arguments = {"run", "--cache", scratch / "cache", "--", scratch / "build/consumer",
+                                                 scratch / "own", "--no-draw"}});
+    EXPECT_THAT(attached.err, HasSubstr("missed:          3"));
+}
+
+TEST_F(Consumer, WrittenInCLinksAnInstallation) {
+    must_run({.program = CMAKE_PROGRAM, .arguments = {"--install", binary_dir, "--prefix", scratch / "prefix"}});
+    build_and_run("in_c", from_c, {"-DCMAKE_PREFIX_PATH=" + scratch / "prefix"});
 }
 
 TEST_F(Consumer, AddsASubdirectoryWithoutExceptionsOrRtti) {

@@ -17,7 +17,9 @@ using testing::HasSubstr;
 class Contract : public AttachTest {
 protected:
     [[nodiscard]] std::uint32_t value_of(VkPipeline pipeline) {
-        return canvas.dispatch([&](VkCommandBuffer commands) { rig.device().vk().vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline); });
+        return canvas.dispatch([&](VkCommandBuffer commands) {
+            rig.device().vk().vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+        });
     }
     [[nodiscard]] Pixels picture_of(VkPipeline pipeline) { return canvas.paint(std::bit_cast<Pipeline>(pipeline)); }
     [[nodiscard]] std::size_t rows() const { return must(List::load(options.directory + "/recorded.psolist")).size(); }
@@ -53,7 +55,9 @@ TEST_F(Contract, CompatiblePassesShareAPso) {
 }
 
 TEST_F(Contract, APipelineOfTheSharedPassDrawsInTheEnginesAndOtherPassesStayApart) {
-    const auto shared = [](const VkRenderPassCreateInfo& info) { return must(vulkan::compatible_pass_recipe(must(vulkan::pass_recipe(info)))); };
+    const auto shared = [](const VkRenderPassCreateInfo& info) {
+        return must(vulkan::compatible_pass_recipe(must(vulkan::pass_recipe(info))));
+    };
     const Bytes recipe = shared(Canvas::pass_info());
     PsoDesc desc = plain_graphics();
     desc.targets = must(vulkan::subpass_targets(rig.source.add_pass(recipe), recipe, 0));
@@ -65,7 +69,8 @@ TEST_F(Contract, APipelineOfTheSharedPassDrawsInTheEnginesAndOtherPassesStayApar
     EXPECT_EQ(picture, canvas.paint(must(rig.create(plain_graphics())).pipeline));
 
     VkRenderPassCreateInfo other = Canvas::pass_info();
-    const VkSubpassDependency dependency{VK_SUBPASS_EXTERNAL, 0, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_VERTEX_SHADER_BIT};
+    const VkSubpassDependency dependency{VK_SUBPASS_EXTERNAL, 0, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                         VK_PIPELINE_STAGE_VERTEX_SHADER_BIT};
     other.dependencyCount = 1;
     other.pDependencies = &dependency;
     EXPECT_NE(shared(other), recipe);
@@ -75,7 +80,8 @@ TEST_F(Contract, InlineCodeIsTheSamePsoAsItsModule) {
     Renderer renderer(rig.device(), options);
     renderer.create(renderer.compute(4));
     const ByteView code = spirv("plain.comp");
-    const VkShaderModuleCreateInfo inline_code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(), reinterpret_cast<const std::uint32_t*>(code.data())};
+    const VkShaderModuleCreateInfo inline_code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(),
+                                               reinterpret_cast<const std::uint32_t*>(code.data())};
     VkComputePipelineCreateInfo info = renderer.compute(4);
     info.stage.module = VK_NULL_HANDLE;
     info.stage.pNext = &inline_code;
@@ -86,35 +92,48 @@ TEST_F(Contract, InlineCodeIsTheSamePsoAsItsModule) {
 
 TEST_F(Contract, LibrariesAreLinkedAfterTheirInputsAreGone) {
     Renderer renderer(rig.device(), options);
-    VkGraphicsPipelineCreateInfo info = renderer.graphics();
-    VkGraphicsPipelineLibraryCreateInfoEXT parts{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, nullptr, 0xf};
-    vulkan::prepend(info, parts);
-    info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
-    const VkPipeline& library = renderer.create(info);
-    for (const VkPipelineShaderStageCreateInfo& stage : std::span(info.pStages, 2)) {
-        EXPECT_NE(stage.module, nullptr);
-    }
+    const auto library = [&](VkGraphicsPipelineLibraryFlagsEXT which) {
+        VkGraphicsPipelineCreateInfo info = renderer.graphics();
+        VkGraphicsPipelineLibraryCreateInfoEXT parts{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
+                                                     nullptr, which};
+        vulkan::prepend(info, parts);
+        info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+        info.stageCount = which == VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT ? 0 : 2;
+        return renderer.create(info);
+    };
+    const std::array parts{library(1), library(2 | 4 | 8)};
+    renderer.destroy_inputs();
 
-    const VkPipelineLibraryCreateInfoKHR libraries{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 1, &library};
-    const VkPipeline& linked = renderer.create({.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &libraries, .layout = info.layout});
+    const VkPipelineLibraryCreateInfoKHR libraries{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 2,
+                                                   parts.data()};
+    const VkPipeline& linked = renderer.create(VkGraphicsPipelineCreateInfo{
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &libraries, .layout = renderer.layout()});
     EXPECT_EQ(picture_of(linked), canvas.paint(must(rig.create(plain_graphics())).pipeline));
     const Report report = renderer.attachment->report();
-    EXPECT_EQ(report.stats.unsupported, 2U);
-    EXPECT_THAT(report.failures, testing::Each(testing::Field(&Report::Failure::error, testing::Field(&Error::message, HasSubstr("pipeline librar")))));
+    EXPECT_EQ(report.stats.unsupported, 3U);
+    EXPECT_THAT(report.failures,
+                testing::Each(testing::Field(&Report::Failure::error,
+                                             testing::Field(&Error::message, HasSubstr("pipeline librar")))));
 }
 
 TEST_F(Contract, ADerivativeGetsItsBaseAndAFailureInTheMiddleSparesTheRest) {
     Spy spy(rig.device().config());
     std::vector<VkPipeline> bases;
     VkResult failure = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto real, VkDevice device, VkPipelineCache cache, std::uint32_t count, const VkComputePipelineCreateInfo* info, const VkAllocationCallbacks* allocator, VkPipeline* made) {
-        bases.push_back(info->basePipelineHandle);
-        *made = VK_NULL_HANDLE;
-        return *static_cast<const std::uint32_t*>(info->stage.pSpecializationInfo->pData) == 13 ? failure : real(device, cache, count, info, allocator, made);
-    });
+    spy.replace<PFN_vkCreateComputePipelines>(
+        "vkCreateComputePipelines",
+        [&](auto real, VkDevice device, VkPipelineCache cache, std::uint32_t count,
+            const VkComputePipelineCreateInfo* info, const VkAllocationCallbacks* allocator, VkPipeline* made) {
+            bases.push_back(info->basePipelineHandle);
+            *made = VK_NULL_HANDLE;
+            return *static_cast<const std::uint32_t*>(info->stage.pSpecializationInfo->pData) == 13
+                       ? failure
+                       : real(device, cache, count, info, allocator, made);
+        });
     {
         Renderer renderer(rig.device(), spy.config, options);
-        std::array infos{renderer.compute(1, VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT), renderer.compute(13), renderer.compute(2, VK_PIPELINE_CREATE_DERIVATIVE_BIT)};
+        std::array infos{renderer.compute(1, VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT), renderer.compute(13),
+                         renderer.compute(2, VK_PIPELINE_CREATE_DERIVATIVE_BIT)};
         infos[2].basePipelineIndex = 0;
         const Renderer::Made made = renderer.create(infos);
         EXPECT_EQ(made.result, failure);
@@ -135,7 +154,9 @@ TEST_F(Contract, ADeviceThatIsLostWhilePrecachingLeavesTheEnginesCallsAlone) {
     }
     std::atomic<bool> lost = true;
     Spy spy(rig.device().config());
-    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto real, auto... arguments) { return lost ? VK_ERROR_DEVICE_LOST : real(arguments...); });
+    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto real, auto... arguments) {
+        return lost ? VK_ERROR_DEVICE_LOST : real(arguments...);
+    });
     LogCollector own_log;
     options.log = own_log.sink();
     Renderer second(rig.device(), spy.config, options);
@@ -150,14 +171,17 @@ TEST_F(Contract, TheEnginesAllocatorReachesTheDriver) {
     const VkAllocationCallbacks callbacks{};
     const VkAllocationCallbacks* seen = nullptr;
     Spy spy(rig.device().config());
-    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto, VkDevice, VkPipelineCache, std::uint32_t, auto, const VkAllocationCallbacks* allocator, VkPipeline*) {
-        seen = allocator;
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    });
+    spy.replace<PFN_vkCreateComputePipelines>(
+        "vkCreateComputePipelines",
+        [&](auto, VkDevice, VkPipelineCache, std::uint32_t, auto, const VkAllocationCallbacks* allocator, VkPipeline*) {
+            seen = allocator;
+            return VK_ERROR_OUT_OF_HOST_MEMORY;
+        });
     Renderer renderer(rig.device(), spy.config, options);
     const VkComputePipelineCreateInfo info = renderer.compute(1);
     VkPipeline made = VK_NULL_HANDLE;
-    EXPECT_EQ(renderer.vk.vkCreateComputePipelines(rig.device().device(), VK_NULL_HANDLE, 1, &info, &callbacks, &made), VK_ERROR_OUT_OF_HOST_MEMORY);
+    EXPECT_EQ(renderer.vk.vkCreateComputePipelines(rig.device().device(), VK_NULL_HANDLE, 1, &info, &callbacks, &made),
+              VK_ERROR_OUT_OF_HOST_MEMORY);
     EXPECT_EQ(seen, &callbacks);
 }
 
@@ -165,7 +189,9 @@ TEST_F(Contract, AHandleThatIsUsedAgainStandsForItsNewObjectAndOneThatIsSharedOu
     // This driver gives every module the same handle.
     const auto only_handle = vulkan::handle<VkShaderModule>(NativeObject{0x1000});
     Spy spy(rig.device().config());
-    spy.replace<PFN_vkCreateShaderModule>("vkCreateShaderModule", [&](auto, VkDevice, auto, auto, VkShaderModule* made) { return *made = only_handle, VK_SUCCESS; });
+    spy.replace<PFN_vkCreateShaderModule>(
+        "vkCreateShaderModule",
+        [&](auto, VkDevice, auto, auto, VkShaderModule* made) { return *made = only_handle, VK_SUCCESS; });
     spy.replace<PFN_vkDestroyShaderModule>("vkDestroyShaderModule", [](auto...) {});
     spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [](auto...) { return VK_SUCCESS; });
     {
@@ -176,7 +202,8 @@ TEST_F(Contract, AHandleThatIsUsedAgainStandsForItsNewObjectAndOneThatIsSharedOu
         renderer.create(info);
         renderer.vk.vkDestroyShaderModule(rig.device().device(), only_handle, nullptr);
         renderer.create(info);
-        EXPECT_THAT(renderer.attachment->report().failures.at(0).error.message, HasSubstr("not created through psocache"));
+        EXPECT_THAT(renderer.attachment->report().failures.at(0).error.message,
+                    HasSubstr("not created through psocache"));
         (void)renderer.module("doubles.comp");
         renderer.create(info);
     }
@@ -238,11 +265,14 @@ TEST_F(Contract, TheCStructsMayBeShorterOrLongerThanOurs) {
     struct {
         psocache_vulkan_device known;
         std::uint64_t later;
-    } device{{sizeof device, config.instance, config.physical_device, config.device, config.get_instance_proc_addr, config.device_info, config.api_version}, 1};
+    } device{{sizeof device, config.instance, config.physical_device, config.device, config.get_instance_proc_addr,
+              config.device_info, config.api_version},
+             1};
     std::string logged;
-    psocache_options given{.directory = options.directory.c_str(),
-                           .log = [](void* user, psocache_log_level, const char* text) { *static_cast<std::string*>(user) += text; },
-                           .log_user = &logged};
+    psocache_options given{
+        .directory = options.directory.c_str(),
+        .log = [](void* user, psocache_log_level, const char* text) { *static_cast<std::string*>(user) += text; },
+        .log_user = &logged};
     given.size = sizeof given;
     const psocache_vulkan_device unsized{};
     EXPECT_EQ(psocache_vulkan_attach(&unsized, &given), nullptr);

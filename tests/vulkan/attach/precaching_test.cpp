@@ -37,7 +37,8 @@ TEST_F(Attached, AWarmLaunchCreatesNothingOfItsOwnAndTheEngineHits) {
 
     const Report report = second.attachment->report();
     const Stats& stats = report.stats;
-    EXPECT_THAT((std::array{stats.hit, stats.missed, stats.never_used, stats.cache_hits, stats.compiled}), testing::ElementsAre(3, 1, 1, 3, 1));
+    EXPECT_THAT((std::array{stats.hit, stats.missed, stats.never_used, stats.cache_hits, stats.compiled}),
+                testing::ElementsAre(3, 1, 1, 3, 1));
     EXPECT_THAT(report.misses.at(0).differences.at(0).field, HasSubstr("constants"));
 }
 
@@ -65,7 +66,9 @@ TEST_F(Attached, PrecachesAShippedDirectoryAndWritesNothingThere) {
     record(3);
     delete_blobs();
     options.disk.shipped = {std::exchange(options.directory, dir / "player")};
-    const auto files = [&] { return std::distance(std::filesystem::recursive_directory_iterator(options.disk.shipped[0]), {}); };
+    const auto files = [&] {
+        return std::distance(std::filesystem::recursive_directory_iterator(options.disk.shipped[0]), {});
+    };
     const auto before = files();
     {
         Renderer player(rig.device(), options);
@@ -103,7 +106,8 @@ TEST_F(Attached, ACreateWaitsForTheSamePsoInFlightAndAProbeDoesNot) {
     });
     Renderer second(rig.device(), spy.config, options);
     gate.await_arrivals();
-    EXPECT_EQ(second.create(second.compute(0, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)).result, VK_PIPELINE_COMPILE_REQUIRED);
+    EXPECT_EQ(second.create(second.compute(0, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)).result,
+              VK_PIPELINE_COMPILE_REQUIRED);
 
     auto hit = std::async(std::launch::async, [&, info = second.compute(0)] { return second.is_hit(info); });
     EXPECT_EQ(hit.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
@@ -114,11 +118,10 @@ TEST_F(Attached, ACreateWaitsForTheSamePsoInFlightAndAProbeDoesNot) {
 }
 
 TEST_F(Attached, WhatNoDescriptionHoldsIsNamedAndStillHasADiskCache) {
-    // The two differ only in what cannot be described, so nothing of ours tells them apart.
-    const auto robust = [](VkPipelineRobustnessBufferBehaviorEXT behaviour) {
-        return VkPipelineRobustnessCreateInfoEXT{.sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT, .storageBuffers = behaviour};
-    };
-    const VkPipelineRobustnessCreateInfoEXT extra = robust(VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT);
+    // These pipelines differ only in a constant, so nothing of ours tells them apart.
+    const VkPipelineRobustnessCreateInfoEXT extra{.sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
+                                                  .storageBuffers =
+                                                      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT};
     for (std::uint32_t launch = 0; launch < 3; ++launch) {
         Renderer renderer(rig.device(), options);
         for (std::uint32_t value = 0; value <= launch; ++value) {
@@ -128,7 +131,7 @@ TEST_F(Attached, WhatNoDescriptionHoldsIsNamedAndStillHasADiskCache) {
         }
         const Report report = renderer.attachment->report();
         EXPECT_EQ(report.stats.unsupported, launch + 1);
-        EXPECT_THAT(report.failures.at(0).error.message, HasSubstr("ROBUSTNESS"));
+        EXPECT_THAT(report.failures.at(0).error.message, HasSubstr("VkPipelineRobustnessCreateInfo"));
     }
 }
 
@@ -146,6 +149,7 @@ TEST_F(Attached, TheEnginesOwnCacheHasWhatWasCreatedWithIt) {
         std::size_t size = part.size();
         EXPECT_EQ(first.vk.vkGetPipelineCacheData(rig.device().device(), caches[0], &size, part.data()), VK_INCOMPLETE);
         EXPECT_LE(size, part.size());
+        EXPECT_TRUE(first.is_hit(first.compute(1))) << "our caches have kept what was merged";
     }
     // A launch that has nothing of ours is as warm as the engine's cache makes it.
     options.directory = dir / "empty";
@@ -163,24 +167,30 @@ TEST_F(Attached, SeveralInfosKeepVulkansRulesForThoseThatAreLeftOut) {
     Renderer renderer(rig.device(), options);
     renderer.create(renderer.compute(0));
 
-    const Renderer::Made on = renderer.create(std::array{renderer.compute(0, probe), renderer.compute(1, probe), renderer.compute(2)});
+    const Renderer::Made on =
+        renderer.create(std::array{renderer.compute(0, probe), renderer.compute(1, probe), renderer.compute(2)});
     EXPECT_EQ(on.result, VK_PIPELINE_COMPILE_REQUIRED);
     EXPECT_THAT(on.pipelines, testing::ElementsAre(is_made, nullptr, is_made));
 
-    const Renderer::Made early = renderer.create(std::array{renderer.compute(3), renderer.compute(4, probe | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT), renderer.compute(5)});
+    const Renderer::Made early = renderer.create(
+        std::array{renderer.compute(3), renderer.compute(4, probe | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT),
+                   renderer.compute(5)});
     EXPECT_EQ(early.result, VK_PIPELINE_COMPILE_REQUIRED);
     EXPECT_THAT(early.pipelines, testing::ElementsAre(is_made, nullptr, nullptr));
     EXPECT_EQ(renderer.attachment->stats().missed, 3U);
 }
 
 TEST_F(Attached, AModuleIdentifierGoesToTheDriverAsItIs) {
-    const Rig identifying(Driver::radv_null, {.features = {"shaderModuleIdentifier", "pipelineCreationCacheControl"}});
-    ASSERT_TRUE(identifying.device().has("shaderModuleIdentifier"));
+    const Rig identifying(Driver::radv_null,
+                          {.features = {"VK_EXT_shader_module_identifier", "pipelineCreationCacheControl"}});
+    ASSERT_TRUE(identifying.device().has("VK_EXT_shader_module_identifier"));
     Renderer renderer(identifying.device(), options);
     VkComputePipelineCreateInfo info = renderer.compute(1, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
     VkShaderModuleIdentifierEXT identifier{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT};
     renderer.vk.vkGetShaderModuleIdentifierEXT(identifying.device().device(), info.stage.module, &identifier);
-    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT by_identifier{VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr, identifier.identifierSize, identifier.identifier};
+    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT by_identifier{
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr, identifier.identifierSize,
+        identifier.identifier};
     info.stage.module = VK_NULL_HANDLE;
     info.stage.pNext = &by_identifier;
     EXPECT_EQ(renderer.create(info).result, VK_PIPELINE_COMPILE_REQUIRED);
@@ -202,7 +212,8 @@ TEST_F(Attached, TwoDevicesShareADirectoryAndATableAndOneNeedNotBeAttached) {
         EXPECT_EQ(second.is_hit(second.compute(2)), warm);
 
         VkDescriptorSetLayout set = VK_NULL_HANDLE;
-        ASSERT_EQ(first.vk.vkCreateDescriptorSetLayout(unattached.device().device(), &result_set, nullptr, &set), VK_SUCCESS);
+        ASSERT_EQ(first.vk.vkCreateDescriptorSetLayout(unattached.device().device(), &result_set, nullptr, &set),
+                  VK_SUCCESS);
         first.vk.vkDestroyDescriptorSetLayout(unattached.device().device(), set, nullptr);
     }
     EXPECT_EQ(must(List::load(options.directory + "/recorded.psolist")).size(), 2U);
