@@ -64,7 +64,8 @@ struct WorkerOptions {
 struct DiskOptions {
     /// Caches that shipped with the game. They are only read, and only where `directory` has nothing better.
     std::vector<std::string> shipped{};
-    /// Over the whole directory. The recorded list is never given up for it.
+    /// Over the whole directory. The recorded list is never given up for it, but for old rows whose assets a Capture
+    /// has to delete.
     std::uint64_t budget = std::uint64_t{1} << 30;
     /// A save starts once nothing new has been made for this long,
     std::chrono::milliseconds quiet_time{2'000};
