@@ -96,7 +96,7 @@ private:
 
 /// Call it right after creating the device. It fails only if `config` lacks something or the device is attached
 /// already; below Vulkan 1.1 it warns, and passes every call on. Of `options`, `prime`, `fast_link`, `fold` and
-/// `resident_budget` do not apply.
+/// `resident_budget` do not apply. The library's threads will call the allocators of the instance and the device.
 [[nodiscard]] Result<std::unique_ptr<Attachment>> attach(const Config& config, const Options& options);
 
 } // namespace pso::vulkan

@@ -3,6 +3,8 @@
 
 namespace pso::vulkan {
 
+using runtime::Runtime;
+
 Result<std::unique_ptr<Attachment>> attach(const Config& config, const Options& options) {
     Result<std::unique_ptr<Backend>> backend = create_backend(config);
     if (!backend && backend.error().code != Errc::unsupported) {
@@ -28,30 +30,28 @@ Batch Attachment::precaching() const {
 }
 
 void Attachment::set_phase(Phase phase) {
-    if (attaching::Parts* const parts = link_->parts()) {
-        parts->runtime.set_phase(phase);
-    }
+    link_->visit([&](Runtime& runtime) { runtime.set_phase(phase); });
 }
 
 void Attachment::end_frame() {
-    if (attaching::Parts* const parts = link_->parts()) {
-        // No pipeline of ours is ever drawn with, so none waits for a frame to complete.
-        parts->runtime.end_frame({});
-    }
+    // No pipeline of ours is ever drawn with, so none waits for a frame to complete.
+    link_->visit([](Runtime& runtime) { runtime.end_frame({}); });
 }
 
 void Attachment::record_as(std::string_view group, std::uint64_t usage) {
-    if (attaching::Parts* const parts = link_->parts()) {
-        parts->runtime.recorder().record_as(group, usage);
-    }
+    link_->visit([&](Runtime& runtime) { runtime.recorder().record_as(group, usage); });
 }
 
 Result<> Attachment::flush() {
-    return link_->parts() != nullptr ? link_->parts()->runtime.flush() : Result<>();
+    Result<> saved;
+    link_->visit([&](Runtime& runtime) { saved = runtime.flush(); });
+    return saved;
 }
 
 bool Attachment::shutdown(std::chrono::nanoseconds timeout) {
-    return link_->parts() == nullptr || link_->parts()->runtime.shutdown(timeout);
+    bool finished = true;
+    link_->visit([&](Runtime& runtime) { finished = runtime.shutdown(timeout); });
+    return finished;
 }
 
 Stats Attachment::stats() const {
@@ -59,7 +59,9 @@ Stats Attachment::stats() const {
 }
 
 Report Attachment::report() const {
-    return link_->parts() != nullptr ? link_->parts()->runtime.explainer().report() : Report{.stats = stats()};
+    Report report{.stats = stats()};
+    link_->visit([&](Runtime& runtime) { report = runtime.explainer().report(); });
+    return report;
 }
 
 } // namespace pso::vulkan

@@ -7,7 +7,17 @@
 namespace pso::attaching {
 
 void EngineCaches::add(VkPipelineCache handle, const VkPipelineCacheCreateInfo& info) {
-    caches_.add(handle, {.debts = {.filled = info.initialDataSize > sizeof(VkPipelineCacheHeaderVersionOne)}});
+    // After a driver update the engine's data is there, and of no use.
+    const ByteView data(static_cast<const std::byte*>(info.pInitialData), info.initialDataSize);
+    const bool filled = data.size() > sizeof(VkPipelineCacheHeaderVersionOne) &&
+                        vulkan::check_cache_header(backend_.device().identity, data);
+    caches_.add(handle, {.debts = {.filled = filled}});
+}
+
+void EngineCaches::owe(Debts& debts, Digest program) {
+    if (debts.coverage.add(program)) {
+        debts.programs.push_back(program);
+    }
 }
 
 void EngineCaches::note_merged(VkPipelineCache into, std::span<const VkPipelineCache> sources) {
@@ -18,22 +28,21 @@ void EngineCaches::note_merged(VkPipelineCache into, std::span<const VkPipelineC
             const std::lock_guard lock(*source->mutex);
             debts = source->debts;
         }
-        for (const Digest program : debts.programs) {
-            note_creation(into, program);
-        }
         const std::lock_guard lock(*target->mutex);
+        for (const Digest program : debts.programs) {
+            owe(target->debts, program);
+        }
+        target->debts.creations += debts.creations;
         target->debts.filled = target->debts.filled || debts.filled;
-        target->snapshot.reset();
     }
 }
 
 void EngineCaches::note_creation(VkPipelineCache handle, Digest program) {
-    if (const std::shared_ptr<State> state = handle != VK_NULL_HANDLE ? caches_.find(handle) : nullptr) {
+    if (const std::shared_ptr<State> state = handle != VK_NULL_HANDLE && program ? caches_.find(handle) : nullptr) {
+        all_creations_.fetch_add(1, std::memory_order_relaxed);
         const std::lock_guard lock(*state->mutex);
-        state->snapshot.reset();
-        if (program && state->debts.coverage.add(program)) {
-            state->debts.programs.push_back(program);
-        }
+        ++state->debts.creations;
+        owe(state->debts, program);
     }
 }
 
@@ -54,8 +63,11 @@ VkResult EngineCaches::get_data(VkPipelineCache handle, std::size_t& size, void*
     std::shared_ptr<const Bytes> whole;
     if (state != nullptr) {
         std::unique_lock lock(*state->mutex);
-        const std::vector<Digest> programs = state->debts.programs;
+        // Each of ours holds many programs, so an engine with a cache for each program would save them many times over.
+        const bool is_main = 4 * state->debts.creations > all_creations_.load(std::memory_order_relaxed);
+        const std::vector<Digest> programs = is_main ? state->debts.programs : std::vector<Digest>();
         whole = std::exchange(state->snapshot, nullptr);
+        whole = data != nullptr ? whole : nullptr;
         lock.unlock();
         if (std::optional<Bytes> merged =
                 whole == nullptr && !programs.empty() ? merged_data(handle, programs) : std::nullopt) {

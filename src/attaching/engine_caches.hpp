@@ -1,5 +1,5 @@
 // The engine's own pipeline caches. A creation that names one usually goes to a cache of ours instead, so when the
-// engine asks for its cache's data, ours are merged into the answer.
+// engine asks for the data of its main cache, ours are merged into the answer.
 #pragma once
 
 #include "attaching/handle_map.hpp"
@@ -28,6 +28,7 @@ public:
 private:
     struct Debts {
         bool filled = false;
+        std::uint64_t creations = 0; ///< How many of them went to our caches.
         store::Coverage coverage{};
         std::vector<Digest> programs{}; ///< There is one for each of our caches that has stood in for it.
     };
@@ -38,12 +39,14 @@ private:
         std::shared_ptr<const Bytes> snapshot{};
     };
 
+    static void owe(Debts& debts, Digest program);
     [[nodiscard]] std::optional<Bytes> merged_data(VkPipelineCache handle, std::span<const Digest> programs) const;
 
     const Next& next_;
     Backend& backend_;
     runtime::OwnCreations& creations_;
     HandleMap<VkPipelineCache, State> caches_;
+    std::atomic<std::uint64_t> all_creations_{0}; ///< Of every cache together. It orders nothing.
 };
 
 } // namespace pso::attaching

@@ -81,7 +81,7 @@ Route* open_route(VkDevice device, PFN_vkGetDeviceProcAddr get) {
 Parts::Parts(std::unique_ptr<Backend> backend, const Next& next, const Options& options)
     : capture("vulkan", options),
       runtime(std::move(backend), capture, options, stamp, runtime::Owner::engine),
-      objects(store::Captured::of(capture)),
+      objects(next, store::Captured::of(capture), options),
       caches(next, runtime.backend(), runtime.own_creations()),
       pipelines(next, objects, caches, runtime.own_creations(), runtime.backend().device().capabilities.hit_feedback) {}
 
@@ -89,10 +89,18 @@ Link::Link(Route& route, std::unique_ptr<Backend> backend, const Options& option
     : route_(&route) {
     if (backend != nullptr) {
         parts_ = std::make_unique<Parts>(std::move(backend), route.next, for_own_pipelines(options));
+        lifeline_.emplace(parts_->runtime);
         parts_->capture.set_features(std::move(features));
         precaching_ = parts_->runtime.precacher().precache_recorded({}, shipped_rows(options));
     }
     route.link.store(this, std::memory_order_release);
+}
+
+Stats Link::stats() {
+    std::optional<Stats> now;
+    visit([&](runtime::Runtime& runtime) { now = runtime.explainer().stats(); });
+    const std::lock_guard lock(stats_mutex_);
+    return last_stats_ = now.value_or(last_stats_);
 }
 
 void Link::close() {
@@ -102,8 +110,9 @@ void Link::close() {
     if (parts_ == nullptr) {
         return;
     }
+    (void)stats();
+    lifeline_->cut();
     const bool may_free = parts_->runtime.close();
-    last_stats_ = stats();
     if (!may_free) {
         [[maybe_unused]] const Parts* const leaked = parts_.release();
     }

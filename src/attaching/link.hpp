@@ -46,18 +46,27 @@ public:
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
 
-    /// No other call may be in progress.
+    /// Waits for the calls of `visit`. No Vulkan call may be in progress.
     void close();
 
-    /// Null once closed.
+    /// Calls `use(runtime)` unless it is closed. Any thread may call it, even while the device is being destroyed.
+    template <class Use>
+    void visit(const Use& use) {
+        if (lifeline_) {
+            lifeline_->visit(use);
+        }
+    }
+    /// For the device's own calls. Null once closed.
     [[nodiscard]] Parts* parts() const { return parts_.get(); }
     [[nodiscard]] const Batch& precaching() const { return precaching_; }
-    [[nodiscard]] Stats stats() const { return parts_ != nullptr ? parts_->runtime.explainer().stats() : last_stats_; }
+    [[nodiscard]] Stats stats();
 
 private:
     Route* route_;
     std::unique_ptr<Parts> parts_;
     Batch precaching_;
+    std::optional<Lifeline<runtime::Runtime>> lifeline_;
+    std::mutex stats_mutex_;
     Stats last_stats_;
 };
 

@@ -11,21 +11,32 @@ Error unseen(std::string_view what) {
     return make_error(Errc::unsupported, "its {} is null, or was not created through psocache", what);
 }
 
-template <class Value>
-Result<Value> or_unseen(const std::shared_ptr<Result<Value>>& found, std::string_view what) {
-    return found != nullptr ? *found : unseen(what);
+template <class Held>
+auto or_unseen(const std::shared_ptr<Held>& found, std::string_view what) {
+    return found != nullptr ? found->value : unseen(what);
 }
 
-template <class IdType>
-Result<IdType> keep(store::Captured& captured, AssetKind kind, ByteView bytes) {
-    const Result<list::AssetId> id = captured.add_for_later(kind, bytes);
-    return id ? Result<IdType>({id->high, id->low}) : id.error();
+ByteView code_of(const VkShaderModuleCreateInfo& info) {
+    return {reinterpret_cast<const std::byte*>(info.pCode), info.codeSize};
+}
+
+const VkShaderModuleCreateInfo* inline_code_of(const VkPipelineShaderStageCreateInfo& stage) {
+    return stage.module == VK_NULL_HANDLE
+               ? vulkan::find_in<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO)
+               : nullptr;
+}
+
+Digest digest_of_identifier(const std::uint8_t* identifier, std::uint32_t size) {
+    return Digest::of(std::as_bytes(vulkan::array(identifier, size)));
 }
 
 } // namespace
 
-Objects::Objects(store::Captured& captured)
-    : captured_(captured),
+Objects::Objects(const Next& next, store::Captured& captured, const Options& options)
+    : device_(next.device),
+      get_identifier_(reinterpret_cast<PFN_vkGetShaderModuleCreateInfoIdentifierEXT>(
+          next.vkGetDeviceProcAddr(device_, "vkGetShaderModuleCreateInfoIdentifierEXT"))),
+      holdings_(captured, options),
       resolver_{.shader = [this](const VkPipelineShaderStageCreateInfo& stage) { return shader_of(stage); },
                 .layout = [this](VkPipelineLayout handle) { return or_unseen(layouts_.find(handle), "layout"); },
                 .subpass = [this](VkRenderPass handle, std::uint32_t subpass) { return subpass_of(handle, subpass); }} {
@@ -34,45 +45,50 @@ Objects::Objects(store::Captured& captured)
 void Objects::add(VkShaderModule handle, const VkShaderModuleCreateInfo& info) {
     for (const VkBaseInStructure& next : vulkan::Chain(info.pNext)) {
         if (next.sType != VK_STRUCTURE_TYPE_SHADER_MODULE_VALIDATION_CACHE_CREATE_INFO_EXT) {
-            return modules_.add(handle, vulkan::unknown_struct("a shader module", next));
+            return modules_.add(handle, {vulkan::unknown_struct("a shader module", next)});
         }
     }
-    modules_.add(handle, capture(info));
+    const Holdings::Holding held = holdings_.hold(AssetKind::shader, code_of(info));
+    const ShaderId id{held.id.high, held.id.low};
+    modules_.add(handle, {id, held.bytes});
+    learn_identifier(info, id);
 }
 
 void Objects::add(VkSampler handle, const VkSamplerCreateInfo& info) {
-    samplers_.add(handle, vulkan::capture_sampler(info));
+    samplers_.add(handle, {vulkan::capture_sampler(info)});
 }
 
 void Objects::add(VkDescriptorSetLayout handle, const VkDescriptorSetLayoutCreateInfo& info) {
-    sets_.add(handle, vulkan::capture_set(info, [this](VkSampler sampler) {
-                  return or_unseen(samplers_.find(sampler), "immutable sampler");
-              }));
+    const auto find_sampler = [this](VkSampler sampler) {
+        return or_unseen(samplers_.find(sampler), "immutable sampler");
+    };
+    sets_.add(handle, {vulkan::capture_set(info, find_sampler)});
 }
 
 void Objects::add(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info) {
-    layouts_.add(handle, capture(info));
+    const Result<Bytes> recipe = recipe_of(info);
+    if (!recipe) {
+        return layouts_.add(handle, {recipe.error()});
+    }
+    const Holdings::Holding held = holdings_.hold(AssetKind::layout, *recipe);
+    layouts_.add(handle, {LayoutId{held.id.high, held.id.low}, held.bytes});
 }
 
 void Objects::add_pass(VkRenderPass handle, const Result<Bytes>& recipe) {
     const Result<Bytes> shared = recipe ? vulkan::compatible_pass_recipe(*recipe) : recipe;
-    const Result<PassId> id = shared ? keep<PassId>(captured_, AssetKind::pass, *shared) : shared.error();
-    if (!id) {
-        return passes_.add(handle, id.error());
+    if (!shared) {
+        return passes_.add(handle, {shared.error()});
     }
+    const Holdings::Holding held = holdings_.hold(AssetKind::pass, *shared);
     std::vector<Targets> subpasses;
-    while (Result<Targets> next = vulkan::subpass_targets(*id, *shared, vulkan::count_of(subpasses))) {
+    while (Result<Targets> next =
+               vulkan::subpass_targets({held.id.high, held.id.low}, *shared, vulkan::count_of(subpasses))) {
         subpasses.push_back(*std::move(next));
     }
-    passes_.add(handle, std::move(subpasses));
+    passes_.add(handle, {std::move(subpasses), held.bytes});
 }
 
-Result<ShaderId> Objects::capture(const VkShaderModuleCreateInfo& info) {
-    return keep<ShaderId>(captured_, AssetKind::shader,
-                          {reinterpret_cast<const std::byte*>(info.pCode), info.codeSize});
-}
-
-Result<LayoutId> Objects::capture(const VkPipelineLayoutCreateInfo& info) {
+Result<Bytes> Objects::recipe_of(const VkPipelineLayoutCreateInfo& info) const {
     if (info.pNext != nullptr) {
         return vulkan::unknown_struct("the layout", *vulkan::Chain(info.pNext));
     }
@@ -85,28 +101,68 @@ Result<LayoutId> Objects::capture(const VkPipelineLayoutCreateInfo& info) {
         }
         layout.sets.push_back(*std::move(set));
     }
-    const Result<Bytes> recipe = vulkan::encode(layout);
-    return recipe ? keep<LayoutId>(captured_, AssetKind::layout, *recipe) : recipe.error();
+    return vulkan::encode(layout);
+}
+
+void Objects::learn_identifier(const VkShaderModuleCreateInfo& code, ShaderId id) {
+    if (get_identifier_ == nullptr) {
+        return;
+    }
+    // Inline code may be chained to the rest of its stage's structs.
+    VkShaderModuleCreateInfo alone = code;
+    alone.pNext = nullptr;
+    VkShaderModuleIdentifierEXT found{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT};
+    get_identifier_(device_, &alone, &found);
+    const Digest identifier = digest_of_identifier(found.identifier, found.identifierSize);
+    auto& piece = identifiers_.piece_of(identifier);
+    const std::lock_guard lock(piece.mutex);
+    piece.entries[identifier] = id;
 }
 
 Result<ShaderId> Objects::shader_of(const VkPipelineShaderStageCreateInfo& stage) {
-    if (stage.module != VK_NULL_HANDLE) {
+    if (const VkShaderModuleCreateInfo* const code = inline_code_of(stage)) {
+        const auto id = ShaderId::of(code_of(*code));
+        learn_identifier(*code, id);
+        return id;
+    }
+    const auto* const given = vulkan::find_in<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(
+        stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+    if (stage.module != VK_NULL_HANDLE || given == nullptr) {
         return or_unseen(modules_.find(stage.module), "shader module");
     }
-    const auto* code =
-        vulkan::find_in<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    return code != nullptr ? capture(*code) : Error{Errc::unsupported, "a stage has only a module identifier"};
+    const Digest identifier = digest_of_identifier(given->pIdentifier, given->identifierSize);
+    auto& piece = identifiers_.piece_of(identifier);
+    const std::lock_guard lock(piece.mutex);
+    const auto known = piece.entries.find(identifier);
+    return known != piece.entries.end()
+               ? Result<ShaderId>(known->second)
+               : Error{Errc::unsupported, "a stage has only a module identifier, whose code this launch has not seen"};
 }
 
 Result<Targets> Objects::subpass_of(VkRenderPass handle, std::uint32_t subpass) const {
     const auto found = passes_.find(handle);
-    if (found == nullptr || !*found) {
-        return found != nullptr ? found->error() : unseen("render pass");
+    if (found == nullptr || !found->value) {
+        return found != nullptr ? found->value.error() : unseen("render pass");
     }
-    if (subpass >= (*found)->size()) {
+    if (subpass >= found->value->size()) {
         return make_error(Errc::invalid, "its render pass has no subpass {}", subpass);
     }
-    return (**found)[subpass];
+    return (*found->value)[subpass];
+}
+
+Result<> Objects::use(const PsoDesc& desc, std::span<const VkPipelineShaderStageCreateInfo> stages) {
+    std::vector<Holdings::Holding> inline_code;
+    for (const VkPipelineShaderStageCreateInfo& stage : stages) {
+        if (const VkShaderModuleCreateInfo* const code = inline_code_of(stage)) {
+            inline_code.push_back(holdings_.hold(AssetKind::shader, code_of(*code)));
+        }
+    }
+    for (const list::AssetKey asset : list::assets_of(desc)) {
+        if (Result<> used = holdings_.use(asset); !used) {
+            return used;
+        }
+    }
+    return {};
 }
 
 } // namespace pso::attaching

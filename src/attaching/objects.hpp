@@ -2,7 +2,8 @@
 #pragma once
 
 #include "attaching/handle_map.hpp"
-#include "store/captured.hpp"
+#include "attaching/holdings.hpp"
+#include "attaching/next.hpp"
 #include "vulkan/recipe.hpp"
 
 #include <psocache/vulkan.hpp>
@@ -13,7 +14,7 @@ namespace pso::attaching {
 /// function.
 class Objects {
 public:
-    explicit Objects(store::Captured& captured);
+    Objects(const Next& next, store::Captured& captured, const Options& options);
     Objects(const Objects&) = delete;
     Objects& operator=(const Objects&) = delete;
 
@@ -34,20 +35,33 @@ public:
 
     [[nodiscard]] const vulkan::Resolver& resolver() const { return resolver_; }
 
+    /// Has the assets of a description saved. `stages` are those of its create info.
+    [[nodiscard]] Result<> use(const PsoDesc& desc, std::span<const VkPipelineShaderStageCreateInfo> stages);
+
 private:
+    template <class Value>
+    struct Held {
+        Result<Value> value;
+        std::shared_ptr<const void> bytes{};
+    };
+
     void add_pass(VkRenderPass handle, const Result<Bytes>& recipe);
-    [[nodiscard]] Result<ShaderId> capture(const VkShaderModuleCreateInfo& info);
-    [[nodiscard]] Result<LayoutId> capture(const VkPipelineLayoutCreateInfo& info);
+    [[nodiscard]] Result<Bytes> recipe_of(const VkPipelineLayoutCreateInfo& info) const;
     [[nodiscard]] Result<ShaderId> shader_of(const VkPipelineShaderStageCreateInfo& stage);
     [[nodiscard]] Result<Targets> subpass_of(VkRenderPass handle, std::uint32_t subpass) const;
+    void learn_identifier(const VkShaderModuleCreateInfo& code, ShaderId id);
 
-    store::Captured& captured_;
+    VkDevice device_;
+    PFN_vkGetShaderModuleCreateInfoIdentifierEXT get_identifier_; ///< Null unless its extension is enabled.
+    Holdings holdings_;
     vulkan::Resolver resolver_;
-    HandleMap<VkShaderModule, Result<ShaderId>> modules_;
-    HandleMap<VkSampler, Result<vulkan::SamplerRecipe>> samplers_;
-    HandleMap<VkDescriptorSetLayout, Result<vulkan::SetRecipe>> sets_;
-    HandleMap<VkPipelineLayout, Result<LayoutId>> layouts_;
-    HandleMap<VkRenderPass, Result<std::vector<Targets>>> passes_; ///< Each has the targets of its subpasses.
+    HandleMap<VkShaderModule, Held<ShaderId>> modules_;
+    HandleMap<VkSampler, Held<vulkan::SamplerRecipe>> samplers_;
+    HandleMap<VkDescriptorSetLayout, Held<vulkan::SetRecipe>> sets_;
+    HandleMap<VkPipelineLayout, Held<LayoutId>> layouts_;
+    HandleMap<VkRenderPass, Held<std::vector<Targets>>> passes_; ///< Each has the targets of its subpasses.
+    /// A stage that gives only an identifier has to reach the cache that its module's pipelines went to.
+    runtime::Partitioned<Digest, ShaderId, IdHash> identifiers_;
 };
 
 } // namespace pso::attaching

@@ -39,6 +39,14 @@ Error reason_for(const auto& info, const Error& refusal) {
                                                          : refusal;
 }
 
+std::span<const VkPipelineShaderStageCreateInfo> stages_in(const VkGraphicsPipelineCreateInfo& info) {
+    return vulkan::array(info.pStages, info.stageCount);
+}
+
+std::span<const VkPipelineShaderStageCreateInfo> stages_in(const VkComputePipelineCreateInfo& info) {
+    return {&info.stage, 1};
+}
+
 /// Covers the shaders that `describe` gets to see, so that such pipelines spread over the caches as others do.
 Digest likeness_of(const auto& info, const vulkan::Resolver& resolver, const Error& reason) {
     Writer seen;
@@ -83,9 +91,11 @@ VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) 
         return function(next_.device, cache, 1, &info, call.allocator, call.pipelines);
     };
     const Caching caching = uses_binaries(info) ? Caching::as_asked : Caching::ours;
-    const Result<PsoDesc> desc = caching == Caching::ours
-                                     ? vulkan::describe(info, objects_.resolver())
-                                     : Error{Errc::unsupported, "it makes or uses pipeline binaries"};
+    Result<PsoDesc> desc = caching == Caching::ours ? vulkan::describe(info, objects_.resolver())
+                                                    : Error{Errc::unsupported, "it makes or uses pipeline binaries"};
+    if (const Result<> saved = desc ? objects_.use(*desc, stages_in(info)) : Result<>(); !saved) {
+        desc = saved.error();
+    }
     if (!desc) {
         const Error reason = reason_for(info, desc.error());
         return pass_through(likeness_of(info, objects_.resolver(), reason), reason, call.cache, caching, create_with);

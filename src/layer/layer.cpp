@@ -11,6 +11,10 @@
 namespace pso::layer {
 namespace {
 
+/// A driver falls back on the allocator of the instance or device for our objects too. The program's may not be called
+/// from our threads, so it gets neither of the two.
+constexpr const VkAllocationCallbacks* drivers_own_allocator = nullptr;
+
 struct Instance {
     VkInstance handle = VK_NULL_HANDLE;
     PFN_vkGetInstanceProcAddr next = nullptr;
@@ -73,7 +77,7 @@ auto* take_link(const void* chain, VkStructureType type) {
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* asked,
-                                               const VkAllocationCallbacks* allocator, VkInstance* instance) {
+                                               const VkAllocationCallbacks* /*allocator*/, VkInstance* instance) {
     const auto* const link =
         take_link<VkLayerInstanceCreateInfo>(asked->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
     if (link == nullptr) {
@@ -97,18 +101,18 @@ VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* asked
         info.ppEnabledExtensionNames = extensions.data();
     }
     const PFN_vkGetInstanceProcAddr next = link->pfnNextGetInstanceProcAddr;
-    const VkResult result =
-        reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"))(&info, allocator, instance);
+    const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"))(
+        &info, drivers_own_allocator, instance);
     if (result == VK_SUCCESS) {
         Families<Instance>::all().add(*instance, {*instance, next, application.apiVersion});
     }
     return result;
 }
 
-VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocator) {
+VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance, const VkAllocationCallbacks* /*allocator*/) {
     if (instance != VK_NULL_HANDLE) {
         const PFN_vkGetInstanceProcAddr next = Families<Instance>::all().take(instance).next;
-        reinterpret_cast<PFN_vkDestroyInstance>(next(instance, "vkDestroyInstance"))(instance, allocator);
+        reinterpret_cast<PFN_vkDestroyInstance>(next(instance, "vkDestroyInstance"))(instance, drivers_own_allocator);
     }
 }
 
@@ -122,7 +126,7 @@ void finish_visits() {
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
-                                             const VkAllocationCallbacks* allocator, VkDevice* device) {
+                                             const VkAllocationCallbacks* /*allocator*/, VkDevice* device) {
     const auto* const link =
         take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
     if (link == nullptr) {
@@ -132,7 +136,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu, const VkDevic
     const PFN_vkGetDeviceProcAddr next = link->pfnNextGetDeviceProcAddr;
     const auto create =
         reinterpret_cast<PFN_vkCreateDevice>(link->pfnNextGetInstanceProcAddr(instance.handle, "vkCreateDevice"));
-    if (const VkResult result = create(gpu, info, allocator, device); result != VK_SUCCESS) {
+    if (const VkResult result = create(gpu, info, drivers_own_allocator, device); result != VK_SUCCESS) {
         return result;
     }
     const std::shared_ptr<Visit> visit = Visit::begin({.instance = instance.handle,
@@ -151,13 +155,13 @@ VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu, const VkDevic
     return VK_SUCCESS;
 }
 
-VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
+VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice handle, const VkAllocationCallbacks* /*allocator*/) {
     if (handle != VK_NULL_HANDLE) {
         const Device device = Families<Device>::all().take(handle);
         if (device.visit != nullptr) {
             device.visit->finish();
         }
-        reinterpret_cast<PFN_vkDestroyDevice>(device.next(handle, "vkDestroyDevice"))(handle, allocator);
+        reinterpret_cast<PFN_vkDestroyDevice>(device.next(handle, "vkDestroyDevice"))(handle, drivers_own_allocator);
     }
 }
 

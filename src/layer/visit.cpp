@@ -95,7 +95,11 @@ void Visit::end_frame() {
 
 void Visit::finish() {
     // A forked child has none of our threads, and must leave the files to its parent.
-    if (getpid() != process_ || finished_.exchange(true)) {
+    if (getpid() != process_) {
+        return;
+    }
+    const std::lock_guard lock(finish_mutex_);
+    if (std::exchange(finished_, true)) {
         return;
     }
     stop_reporting_.post();

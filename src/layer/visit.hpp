@@ -6,7 +6,6 @@
 
 #include <sys/types.h>
 
-#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -35,7 +34,8 @@ private:
     const std::string report_path_;
     const pid_t process_;
     std::mutex frame_mutex_;
-    std::atomic<bool> finished_{false};
+    std::mutex finish_mutex_; ///< One thread may exit while another destroys the device.
+    bool finished_ = false;
     platform::Semaphore stop_reporting_;
     std::unique_ptr<platform::Thread> reporter_;
 };

@@ -218,6 +218,14 @@ bool Builder::compiles_quickly() const {
     return may_compile_quickly_ && context_.timings.quick_compile_is_faster() != Finding::no;
 }
 
+void Builder::retire(Digest pso) {
+    for (const Digest digest : {pso, own_digest(pso)}) {
+        if (context_.store.forget(digest)) {
+            context_.saver.changed();
+        }
+    }
+}
+
 void Builder::note_gone(const Slot& slot) {
     const Blueprint gone = blueprint(slot);
     std::vector<Digest> digests{interner_->digest(slot.key), gone.digest};

@@ -37,6 +37,9 @@ public:
     void forget(ShaderId shader) { reloads_.note(shader); }
     /// Tells the disk cache that the slot's content is gone, and so is the use of everything that was made for it.
     void note_gone(const Slot& slot);
+    /// Leaves an attached engine's PSO out of later launches' precaching, and lets its entries in the disk cache go
+    /// stale.
+    void retire(Digest pso);
 
 private:
     struct NativeKey {

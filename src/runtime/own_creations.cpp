@@ -27,23 +27,28 @@ Digest OwnCreations::create(const PsoDesc& desc, const OwnCall& call) {
     const auto make_and_record = [&] {
         made = make(order, call, ready || is_precached());
         if (made.succeeded) {
-            context_.draws.count_first_draw(slot, ready    ? FirstDraw::hit
-                                                  : queued ? FirstDraw::late
-                                                           : FirstDraw::missed);
-            const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(made.duration).count();
-            if (!ready && !made.hit) {
-                context_.recorder.learn(
-                    slot, InterfaceHash::unknown,
-                    static_cast<std::uint32_t>(std::clamp<std::int64_t>(microseconds, 1, 0xffffffff)));
-            }
-            context_.recorder.stamp(slot);
-            (void)context_.store.note_present(order.digest);
+            const bool spared = made.found_in_engines && context_.store.is_forgotten(order.digest);
+            context_.draws.count_first_draw(slot, ready || spared ? FirstDraw::hit
+                                                  : queued        ? FirstDraw::late
+                                                                  : FirstDraw::missed);
+            record(slot, order.digest, made, ready);
         }
         return made.succeeded;
     };
     call.probes ? (void)make_and_record() : context_.attempts.host(slot, errand, make_and_record);
     context_.counters.blocked_ns.add((context_.clock.now() - start).count());
     return made.used_ours ? order.item.program : Digest{};
+}
+
+void OwnCreations::record(Slot& slot, Digest pso, const Made& made, bool was_ready) {
+    if (!was_ready && !made.hit) {
+        const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(made.duration).count();
+        context_.recorder.learn(slot, InterfaceHash::unknown,
+                                static_cast<std::uint32_t>(std::clamp<std::int64_t>(microseconds, 1, 0xffffffff)));
+    }
+    // What the engine's own cache serves need not be compiled again for ours, for as long as it does.
+    made.found_in_engines ? context_.builder.retire(pso) : (void)context_.store.note_present(pso);
+    context_.recorder.stamp(slot);
 }
 
 Digest OwnCreations::pass_through(Digest likeness, const Error& reason, const OwnCall& call) {
@@ -81,7 +86,8 @@ OwnCreations::Made OwnCreations::make(const Order& order, const OwnCall& call, b
     if (!created) {
         return made;
     }
-    made.hit = expected && created->hit == Hit::yes;
+    made.found_in_engines = call.has_filled_cache && !expected && created->hit == Hit::yes;
+    made.hit = made.found_in_engines || (expected && created->hit == Hit::yes);
     (made.hit ? context_.counters.cache_hits : context_.counters.compiled).add();
     if (context_.trace.enabled()) {
         context_.trace.add({.digest = order.digest,

@@ -50,11 +50,13 @@ private:
         bool succeeded = false;
         bool used_ours = false;
         bool hit = false;
+        bool found_in_engines = false;
         Nanoseconds duration{};
     };
 
     /// `expected` says that our cache should have it.
     [[nodiscard]] Made make(const Order& order, const OwnCall& call, bool expected);
+    void record(Slot& slot, Digest pso, const Made& made, bool was_ready);
 
     const Context context_;
 };

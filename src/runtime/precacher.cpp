@@ -1,7 +1,11 @@
 #include "runtime/precacher.hpp"
 
+#include "list/launch_time.hpp"
+#include "list/list_data.hpp"
 #include "list/replay.hpp"
 #include "schedule/order.hpp"
+
+#include <psocache/list_tools.hpp>
 
 #include <algorithm>
 #include <unordered_map>
@@ -76,11 +80,37 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
 
 Batch Precacher::precache_recorded(const BatchOptions& options, const List& shipped) {
     List rows = context_.recording_file.load();
+    if (context_.owner == Owner::engine) {
+        rows = without_retired(std::move(rows), shipped);
+    }
     if (shipped.size() > 0) {
         // Past the format's limits, the rows of this machine are the ones to have.
         (void)rows.merge(shipped);
     }
     return precache_rows(rows, options, true);
+}
+
+/// A capture keeps what a patch has removed, so only age tells such a row from the others. It is counted from the
+/// latest launch and not from today, so that a break from the game costs nothing.
+List Precacher::without_retired(List rows, const List& shipped) {
+    constexpr std::int64_t longest_unused = std::int64_t{60} * 24 * 60 * 60;
+    const std::vector<list::Notes>& notes = detail::ListData::of(rows).notes;
+    const std::int64_t now = seconds_since_1970();
+    std::int64_t latest = 0;
+    for (const list::Notes& row : notes) {
+        latest = list::is_later(row.usage.last_launch, latest, now) ? row.usage.last_launch : latest;
+    }
+    const PruneOptions recent{.used_since = latest - longest_unused};
+    bool any = false;
+    for (std::size_t row = 0; row < notes.size(); ++row) {
+        if (const std::int64_t used = notes[row].usage.last_launch; used != 0 && used < recent.used_since) {
+            any = true;
+            if (!detail::ListData::of(shipped).find(detail::ListData::of(rows).encoded(row))) {
+                context_.builder.retire(rows.digest(row));
+            }
+        }
+    }
+    return any ? prune(rows, recent).list : std::move(rows);
 }
 
 Outcome Precacher::refuse_row(Report::Failure failure) {

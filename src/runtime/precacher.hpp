@@ -53,6 +53,7 @@ public:
 
 private:
     Batch precache_rows(const List& list, const BatchOptions& options, bool recorded);
+    [[nodiscard]] List without_retired(List rows, const List& shipped);
     void let_go(SlotLock& lock);
     [[nodiscard]] Outcome refuse_row(Report::Failure failure);
     [[nodiscard]] bool reads_ahead(std::size_t batch_size) const;

@@ -65,12 +65,12 @@ bool Absences::is_forgotten(Digest pso) const {
     return !present_.contains(pso);
 }
 
-bool Absences::note_gone(Digest pso) {
+bool Absences::note_gone(Digest pso, std::uint8_t launches) {
     const std::lock_guard lock(mutex_);
     missed_any_.store(true, std::memory_order_relaxed);
     const bool news = earlier_launches(pso) < launches_to_forget && gone_.insert(pso).second;
     if (news) {
-        newly_gone_.push_back(pso);
+        newly_gone_.push_back({pso, static_cast<std::uint8_t>(earlier_launches(pso) + launches)});
     }
     return news;
 }
@@ -90,7 +90,7 @@ bool Absences::note_present(Digest pso) {
 
 Result<> Absences::save() {
     std::unique_lock lock(mutex_);
-    const std::vector<Digest> gone = std::exchange(newly_gone_, {});
+    const std::vector<Absence> gone = std::exchange(newly_gone_, {});
     const std::vector<Digest> present = std::exchange(newly_present_, {});
     lock.unlock();
     if (gone.empty() && present.empty() && !write_failed_ && !file_.needs_repair()) {
@@ -100,9 +100,7 @@ Result<> Absences::save() {
     saved_present_.insert(present.begin(), present.end());
 
     std::vector<Absence> absences = earlier_;
-    for (const Digest pso : saved_gone_) {
-        absences.push_back({pso, static_cast<std::uint8_t>(earlier_launches(pso) + 1)});
-    }
+    absences.insert(absences.end(), saved_gone_.begin(), saved_gone_.end());
     std::erase_if(absences, [&](const Absence& each) { return saved_present_.contains(each.pso); });
     consolidate(absences);
     absences.resize(std::min(absences.size(), max_absences));

@@ -39,8 +39,8 @@ public:
     [[nodiscard]] bool any() const { return !earlier_.empty(); }
     [[nodiscard]] bool is_forgotten(Digest pso) const;
 
-    // Both answer true if that is news. A launch counts once, and finding a PSO outweighs missing it.
-    bool note_gone(Digest pso);
+    // Both answer true if that is news. A launch counts once, as `launches`, and finding a PSO outweighs missing it.
+    bool note_gone(Digest pso, std::uint8_t launches = 1);
     bool note_present(Digest pso);
 
     /// Writes the file if it has changed.
@@ -54,7 +54,7 @@ private:
     std::vector<Absence> earlier_;
 
     // Only `save` uses these three.
-    std::vector<Digest> saved_gone_;
+    std::vector<Absence> saved_gone_;
     std::set<Digest> saved_present_;
     bool write_failed_ = false;
 
@@ -62,7 +62,7 @@ private:
     std::set<Digest> gone_;
     std::set<Digest> present_;
     /// What the two sets have gained since the last save. A draw may need the mutex, so `save` copies nothing under it.
-    std::vector<Digest> newly_gone_;
+    std::vector<Absence> newly_gone_;
     std::vector<Digest> newly_present_;
     /// Whether `gone_` has had anything. It saves taking the lock for each creation, and orders nothing.
     std::atomic<bool> missed_any_{false};

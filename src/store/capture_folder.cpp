@@ -100,9 +100,13 @@ Pack CaptureFolder::read_all() const {
 Result<> CaptureFolder::write(std::optional<AssetKey> key, const Pack& pack) {
     const std::string path = path_of(key);
     const Bytes file = pack.serialize();
-    if (const Result<Bytes> old = storage_->read(path, max_asset_file);
-        old && (*old == file || unseal(list::pack_format, *old).refusal == Refusal::newer_format)) {
-        return {};
+    if (const Result<Bytes> old = storage_->read(path, max_asset_file)) {
+        if (*old == file) {
+            return {};
+        }
+        if (const Envelope envelope = unseal(list::pack_format, *old); envelope.refusal == Refusal::newer_format) {
+            return envelope.error;
+        }
     }
     Result<> written = replace_file(*storage_, path, file);
     if (!written && written.error().code == Errc::not_found) {

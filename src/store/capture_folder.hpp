@@ -30,7 +30,7 @@ public:
     /// Everything that is intact, as one pack. It has no API if there is nothing.
     [[nodiscard]] Pack read_all() const;
 
-    /// Leaves a file alone that has these contents already, or that a later version wrote.
+    /// Leaves a file alone that has these contents already, and answers `newer_format` for one of a later version.
     [[nodiscard]] Result<> write(std::optional<list::AssetKey> key, const Pack& pack);
     void remove(list::AssetKey key);
 

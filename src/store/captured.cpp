@@ -86,22 +86,22 @@ AssetId Captured::add(AssetKind kind, const Asset& asset, std::string_view name)
     return key.id;
 }
 
-Result<AssetId> Captured::add_for_later(AssetKind kind, ByteView bytes) {
-    const AssetKey key{kind, AssetId::of(bytes)};
-    if (!kept_) {
-        return key.id;
-    }
-    const Asset asset{.bytes = bytes, .content = {key.id.high, key.id.low}};
+Result<> Captured::add_for_later(AssetKey key, ByteView bytes) {
     std::unique_lock lock(mutex_);
-    Entry& entry = entries_[key];
-    if (entry.on_disk || entry.copy != nullptr) {
-        entry.added = Asset{.content = asset.content};
-    } else if (unsaved_bytes_ >= give_up_from) {
+    if (unsaved_bytes_ >= give_up_from) {
         return make_error(Errc::busy, "{} MiB of shaders were already waiting to be saved", give_up_from >> 20);
-    } else {
-        hold(lock, key, asset);
     }
-    return key.id;
+    hold(lock, key, {.bytes = bytes, .content = {key.id.high, key.id.low}});
+    return {};
+}
+
+bool Captured::rely_on(AssetKey key) {
+    const std::lock_guard lock(mutex_);
+    Entry& entry = entries_[key];
+    if (entry.on_disk) {
+        entry.added = Asset{.content = {key.id.high, key.id.low}};
+    }
+    return entry.on_disk;
 }
 
 void Captured::hold(std::unique_lock<std::mutex>& lock, AssetKey key, const Asset& asset) {
@@ -163,6 +163,11 @@ Result<Asset> Captured::read(AssetKey key, const ShaderStage* stage, std::option
     };
 
     std::optional<Asset> found = folder_ ? look_in_folder(*folder_) : std::nullopt;
+    if (const AssetKey by_content = AssetKey::of(key.kind, content.value_or(ContentHash{}));
+        !found && content && folder_ && by_content != key) {
+        const Result<Pack> kept = folder_->read(by_content);
+        found = kept ? std::optional(*list::find(*kept, by_content)) : std::nullopt;
+    }
     for (auto folder = shipped.begin(); !found && folder != shipped.end(); ++folder) {
         found = look_in_folder(*folder);
     }
@@ -202,7 +207,7 @@ Result<> Captured::save() {
     const std::lock_guard saving(saving_);
     std::unique_lock lock(mutex_);
     const std::vector<AssetKey> keys = unsaved_;
-    const std::optional<std::vector<std::string>> features = kept_ ? unsaved_features_ : std::nullopt;
+    const std::optional<std::vector<std::string>> features = !keys.empty() ? unsaved_features_ : std::nullopt;
     lock.unlock();
 
     Result<> result;
@@ -210,9 +215,12 @@ Result<> Captured::save() {
         Pack pack(api_);
         pack.set_features(*features);
         result = folder_->write(std::nullopt, pack);
+        result = !result && result.error().code == Errc::newer_format ? Result<>() : result;
     }
+    std::optional<bool> alone;
+    const auto has_neighbours = [&] { return !(alone ? *alone : alone.emplace(folder_->is_alone())); };
     std::size_t saved = 0;
-    while (result && saved < keys.size() && (result = save(keys[saved]))) {
+    while (result && saved < keys.size() && (result = save(keys[saved], has_neighbours))) {
         ++saved;
     }
 
@@ -224,7 +232,7 @@ Result<> Captured::save() {
     return result;
 }
 
-Result<> Captured::save(AssetKey key) {
+Result<> Captured::save(AssetKey key, FunctionRef<bool()> has_neighbours) {
     std::unique_lock lock(mutex_);
     Entry& entry = entries_[key];
     const std::shared_ptr<const Bytes> copy = entry.copy;
@@ -237,8 +245,20 @@ Result<> Captured::save(AssetKey key) {
     Pack pack(api_);
     item.asset.bytes = *copy;
     list::add(pack, item);
+    // Another process may have given the name other bytes, and will need to read those back.
+    if (const Result<Pack> old = !item.name.empty() && has_neighbours() ? folder_->read(key) : Error{}) {
+        const Asset theirs = *list::find(*old, key);
+        const AssetKey by_content = AssetKey::of(key.kind, theirs.content);
+        Pack kept(api_);
+        list::add(kept, {.kind = key.kind, .id = by_content.id, .asset = theirs});
+        if (Result<> written = theirs.content != item.asset.content ? folder_->write(by_content, kept) : Result<>();
+            !written) {
+            return written;
+        }
+    }
     if (Result<> written = folder_->write(key, pack); !written) {
-        return written;
+        // The file of a later version stays, so the bytes stay in memory.
+        return written.error().code == Errc::newer_format ? Result<>() : written;
     }
     lock.lock();
     if (entry.copy == copy) {

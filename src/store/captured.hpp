@@ -28,9 +28,12 @@ public:
 
     /// See `Capture::add_shader`.
     list::AssetId add(list::AssetKind kind, const Asset& asset, std::string_view name);
-    /// For an asset that only later launches need. A file that is there is trusted, and nothing is held that cannot be
-    /// saved. Fails while too much is waiting for the disk.
-    [[nodiscard]] Result<list::AssetId> add_for_later(list::AssetKind kind, ByteView bytes);
+    // These two are for assets that are named by their content, and that only later launches need.
+    /// Fails while too much is waiting for the disk.
+    [[nodiscard]] Result<> add_for_later(list::AssetKey key, ByteView bytes);
+    /// Whether it has a file, which then stays.
+    [[nodiscard]] bool rely_on(list::AssetKey key);
+    /// They are saved with the next asset, so a device that makes no pipeline leaves those of the game alone.
     void set_features(std::vector<std::string> names);
 
     /// With a `stage`, a shipped pack may answer with bytecode that is specialised for it.
@@ -67,7 +70,7 @@ private:
     void hold(std::unique_lock<std::mutex>& lock, list::AssetKey key, const Asset& asset);
     [[nodiscard]] Result<Asset> read(list::AssetKey key, const ShaderStage* stage, std::optional<ContentHash> content);
     [[nodiscard]] std::span<Pack> shipped_packs();
-    [[nodiscard]] Result<> save(list::AssetKey key);
+    [[nodiscard]] Result<> save(list::AssetKey key, FunctionRef<bool()> has_neighbours);
 
     const std::string api_;
     const DiskOptions disk_;

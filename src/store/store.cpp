@@ -300,6 +300,10 @@ bool Store::note_gone(Digest pso) {
     return state_->absences->note_gone(pso);
 }
 
+bool Store::forget(Digest pso) {
+    return state_->absences->note_gone(pso, Absences::launches_to_forget);
+}
+
 bool Store::note_present(Digest pso) {
     return state_->absences->note_present(pso);
 }

@@ -105,10 +105,12 @@ public:
     /// The first failure to save in `unload` since this was last called.
     [[nodiscard]] Result<> take_unload_failure();
 
-    // PSOs that patches have removed; see Absences. The last two answer true if there is something new for `save`.
+    // PSOs that patches have removed; see Absences. The last three answer true if there is something new for `save`.
     [[nodiscard]] bool knows_of_absences() const;
     [[nodiscard]] bool is_forgotten(Digest pso) const;
     bool note_gone(Digest pso);
+    /// As if enough launches had found it gone.
+    bool forget(Digest pso);
     bool note_present(Digest pso);
 
     /// Writes whatever has changed, then keeps to the budget.

@@ -12,6 +12,8 @@ constexpr std::size_t serialize_attempts = 4;
 /// Room for the pipelines that other threads add between asking for the size and for the data.
 constexpr std::size_t serialize_slack = std::size_t{64} << 10;
 
+} // namespace
+
 Result<> check_cache_header(const Identity& identity, ByteView blob) {
     Reader reader(blob);
     const std::pair<const char*, std::uint32_t> fields[] = {{"size", cache_header_size},
@@ -32,8 +34,6 @@ Result<> check_cache_header(const Identity& identity, ByteView blob) {
     }
     return {};
 }
-
-} // namespace
 
 Result<std::unique_ptr<DriverCache>> PipelineCache::open(const Context& context, ByteView blob) {
     // Some drivers crash on a pointer with a size of zero.

@@ -26,6 +26,9 @@ private:
     VkPipelineCache cache_;
 };
 
+/// `damaged` unless the driver's own header is that of this device.
+[[nodiscard]] Result<> check_cache_header(const Identity& identity, ByteView blob);
+
 /// For a cache that the Vulkan backend has opened.
 [[nodiscard]] inline VkPipelineCache handle_of(const DriverCache& cache) {
     return static_cast<const PipelineCache&>(cache).handle();

@@ -144,8 +144,9 @@ TEST_F(Capturing, LeavesAFileOfALaterVersionAlone) {
     ++later.version;
     const Bytes file = seal(later, as_bytes("unknown"));
     write_file(file_of("fragment 0"), file);
-    play(0, 1);
+    const PsoDesc desc = add_material(*capture, 0);
     must(cache->flush());
+    draw(declare(desc));
     EXPECT_EQ(read_file(file_of("fragment 0")), file);
 }
 
@@ -169,6 +170,17 @@ TEST_F(Capturing, NeverDrawsWithWhatANameStoodForBeforeAPatch) {
     }
 }
 
+TEST_F(Capturing, KeepsItsOwnVersionOfANameThatANeighbourHasSavedToo) {
+    launch();
+    const ShaderId id = capture->add_shader({.bytes = as_bytes("ours")}, "rock.frag");
+    must(capture->flush());
+    Capture editor("fake", options);
+    editor.add_shader({.bytes = as_bytes("theirs")}, "rock.frag");
+    must(editor.flush());
+    EXPECT_EQ(as_text(must(capture->shader({.shader = id})).bytes), "ours");
+    EXPECT_EQ(as_text(must(editor.shader({.shader = id})).bytes), "theirs");
+}
+
 TEST_F(Capturing, ExplainsAMissByTheNamesOfItsShaders) {
     launch();
     PsoDesc desc = add_material(*capture, 0);
@@ -190,7 +202,8 @@ TEST_F(Capturing, ServesAShippedDirectoryAndAShippedPack) {
     Pack pack("fake");
     pack.add(ShaderId::of("fragment 1"), {.bytes = as_bytes("fragment 1")});
     must(pack.save(shipped / "game/more.psopack"));
-    fs::remove(fmt::format("{}/captured-fake/shader-{}.psopack", shipped / "game", to_string(ShaderId::of("fragment 1"))));
+    fs::remove(
+        fmt::format("{}/captured-fake/shader-{}.psopack", shipped / "game", to_string(ShaderId::of("fragment 1"))));
 
     options.disk.shipped = {shipped / "game"};
     launch();

@@ -68,6 +68,12 @@ ShaderStage read_specialisation(const JsonNode& in) {
     return holder.program.stages[0];
 }
 
+list::PackItem item_named(list::AssetKind kind, Digest id, std::string_view name) {
+    list::PackItem item{.kind = kind, .id = {id.high, id.low}};
+    item.name = name;
+    return item;
+}
+
 /// Collects the assets first, because any of the files may be the one that tells the API.
 class PackBuilder {
 public:
@@ -77,8 +83,8 @@ public:
         Bytes bytes = read_input(path);
         if (!api_of_bytecode(bytes).empty()) {
             const std::string name = from_path(to_path(path).stem());
-            const auto id = unwrap(key::parse_id(name), path);
-            add_bytecode({.id = {id.high, id.low}, .name = name}, path, std::move(bytes));
+            list::PackItem item = item_named(list::AssetKind::shader, unwrap(key::parse_id(name), path), name);
+            add_bytecode(std::move(item), path, std::move(bytes));
         } else if (as_text(bytes).find('{') < 4096 || path.ends_with(".json")) {
             add_recipes(path, *parse_typed_json(path, bytes));
         } else {
@@ -191,9 +197,8 @@ private:
 
     void add_section(const std::string& recipe, const JsonNode* section, list::AssetKind kind) {
         for (const JsonNode& member : section != nullptr ? section->members() : std::span<const JsonNode>()) {
-            const list::PackItem item{.kind = kind,
-                                      .id = lists::read_id<list::AssetId>(member.key(), member),
-                                      .name = std::string(key::trimmed(member.key()))};
+            const list::PackItem item =
+                item_named(kind, lists::read_id<Digest>(member.key(), member), key::trimmed(member.key()));
             for (const JsonNode& in : kind == list::AssetKind::shader ? member.one_or_many() : std::span(&member, 1)) {
                 if (kind == list::AssetKind::shader || in.value().is_string() || in.find("file") != nullptr) {
                     add_from_file(recipe, item, in);

@@ -4,6 +4,8 @@
 #include "vulkan/chain.hpp"
 #include "vulkan/support/spy.hpp"
 
+#include <psocache/pack.hpp>
+
 #include <future>
 
 namespace pso::test {
@@ -153,12 +155,75 @@ TEST_F(Attached, TheEnginesOwnCacheHasWhatWasCreatedWithIt) {
     }
     // A launch that has nothing of ours is as warm as the engine's cache makes it.
     options.directory = dir / "empty";
-    Renderer second(rig.device(), options);
-    const VkPipelineCache& cache = second.cache(saved);
-    EXPECT_TRUE(second.is_hit(second.compute(1), cache));
-    EXPECT_TRUE(second.is_hit(second.compute(2), cache));
-    EXPECT_FALSE(second.is_hit(second.compute(3), cache));
-    EXPECT_EQ(second.attachment->stats().missed, 3U);
+    for (const bool again : {false, true}) {
+        Renderer later(rig.device(), options);
+        later.attachment->precaching().wait();
+        EXPECT_EQ(later.attachment->stats().compiled, again ? 1U : 0U) << "only what the engine's cache lacks";
+        const VkPipelineCache& cache = later.cache(saved);
+        EXPECT_TRUE(later.is_hit(later.compute(1), cache));
+        EXPECT_TRUE(later.is_hit(later.compute(2), cache));
+        EXPECT_EQ(later.is_hit(later.compute(3), cache), again);
+        EXPECT_EQ(later.attachment->stats().missed, again ? 0U : 3U);
+    }
+}
+
+TEST_F(Attached, AnEnginesCacheGivesTheDataWhoseSizeItToldAndOneOfManyGivesOnlyItsOwn) {
+    Renderer renderer(rig.device(), options);
+    const VkPipelineCache& main = renderer.cache();
+    renderer.create(renderer.compute(0), main);
+    std::size_t size = 0;
+    ASSERT_EQ(renderer.vk.vkGetPipelineCacheData(rig.device().device(), main, &size, nullptr), VK_SUCCESS);
+    Bytes data(size);
+    for (std::uint32_t value = 1; value < 8; ++value) {
+        renderer.create(renderer.compute(value), main);
+    }
+    EXPECT_EQ(renderer.vk.vkGetPipelineCacheData(rig.device().device(), main, &size, data.data()), VK_SUCCESS);
+    EXPECT_EQ(size, data.size());
+    EXPECT_GT(renderer.data_of(main).size(), size);
+
+    const VkPipelineCache& small = renderer.cache();
+    renderer.create(renderer.compute(0), small);
+    EXPECT_EQ(renderer.data_of(small).size(), sizeof(VkPipelineCacheHeaderVersionOne));
+}
+
+TEST_F(Attached, CapturesOnlyWhatPipelinesUseAndMendsItsFilesInAWarmLaunch) {
+    const auto file_of = [&](std::string_view shader) {
+        return options.directory + "/captured-vulkan/shader-" + to_string(ShaderId::of(spirv(shader))) + ".psopack";
+    };
+    record(1);
+    const Bytes intact = read_file(file_of("plain.comp"));
+    write_file(file_of("plain.comp"), Bytes(intact.size()));
+    {
+        Renderer second(rig.device(), options);
+        (void)second.module("plain.vert");
+        second.attachment->precaching().wait();
+        EXPECT_TRUE(second.is_hit(second.compute(0)));
+    }
+    EXPECT_EQ(read_file(file_of("plain.comp")), intact);
+    EXPECT_FALSE(std::filesystem::exists(file_of("plain.vert")));
+
+    const Rig launcher(Driver::radv_null, {});
+    (void)Renderer(launcher.device(), options);
+    EXPECT_THAT(must(Pack::load(options.directory + "/captured-vulkan/features.psopack")).features(),
+                testing::ElementsAreArray(rig.device().features()));
+}
+
+TEST_F(Attached, RowsThatNoLaunchHasUsedForTwoMonthsAreLeftOutUntilTheyAreAgain) {
+    record(3);
+    const std::string path = options.directory + "/recorded.psolist";
+    const List rows = must(List::load(path));
+    List aged;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        Row notes = rows.row(row);
+        notes.usage.last_launch -= static_cast<std::int64_t>(row) * 50 * 86'400;
+        must(aged.add(must(rows.desc(row)), notes));
+    }
+    must(aged.save(path));
+    for (const std::uint32_t expected : {2, 3}) {
+        Renderer later(rig.device(), options);
+        EXPECT_EQ(later.attachment->precaching().progress().total, expected);
+        later.create(later.compute(2));
+    }
 }
 
 TEST_F(Attached, SeveralInfosKeepVulkansRulesForThoseThatAreLeftOut) {
@@ -180,7 +245,7 @@ TEST_F(Attached, SeveralInfosKeepVulkansRulesForThoseThatAreLeftOut) {
     EXPECT_EQ(renderer.attachment->stats().missed, 3U);
 }
 
-TEST_F(Attached, AModuleIdentifierGoesToTheDriverAsItIs) {
+TEST_F(Attached, AModuleIdentifierFindsWhatItsModuleHasCompiled) {
     const Rig identifying(Driver::radv_null,
                           {.features = {"VK_EXT_shader_module_identifier", "pipelineCreationCacheControl"}});
     ASSERT_TRUE(identifying.device().has("VK_EXT_shader_module_identifier"));
@@ -195,10 +260,11 @@ TEST_F(Attached, AModuleIdentifierGoesToTheDriverAsItIs) {
     info.stage.pNext = &by_identifier;
     EXPECT_EQ(renderer.create(info).result, VK_PIPELINE_COMPILE_REQUIRED);
 
-    const VkPipelineCache& first = renderer.cache();
-    renderer.create(renderer.compute(1), first);
-    EXPECT_EQ(renderer.create(info, renderer.cache(renderer.data_of(first))).result, VK_SUCCESS);
-    EXPECT_THAT(renderer.attachment->report().failures.at(0).error.message, HasSubstr("module identifier"));
+    renderer.create(renderer.compute(1));
+    EXPECT_EQ(renderer.create(info).result, VK_SUCCESS);
+    identifier.identifier[0] ^= 1;
+    EXPECT_EQ(renderer.create(info).result, VK_PIPELINE_COMPILE_REQUIRED);
+    EXPECT_EQ(renderer.attachment->stats().missed, 1U);
 }
 
 TEST_F(Attached, TwoDevicesShareADirectoryAndATableAndOneNeedNotBeAttached) {
