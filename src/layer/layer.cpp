@@ -19,6 +19,9 @@ struct Instance {
     VkInstance handle = VK_NULL_HANDLE;
     PFN_vkGetInstanceProcAddr next = nullptr;
     std::uint32_t api_version = 0;
+    /// The next link's functions that we call. Once the instance has been created, the loader answers with those of the
+    /// first link instead.
+    std::map<std::string_view, PFN_vkVoidFunction> functions{};
 };
 
 struct Device {
@@ -104,16 +107,29 @@ VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* asked
     const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"))(
         &info, drivers_own_allocator, instance);
     if (result == VK_SUCCESS) {
-        Families<Instance>::all().add(*instance, {*instance, next, application.apiVersion});
+        Instance created{*instance, next, application.apiVersion};
+        for (const char* name :
+             {"vkDestroyInstance", "vkEnumerateDeviceExtensionProperties", "vkGetPhysicalDeviceProperties",
+              "vkGetPhysicalDeviceProperties2", "vkGetPhysicalDeviceFormatProperties"}) {
+            created.functions[name] = next(*instance, name);
+        }
+        Families<Instance>::all().add(*instance, std::move(created));
     }
     return result;
 }
 
 VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance, const VkAllocationCallbacks* /*allocator*/) {
     if (instance != VK_NULL_HANDLE) {
-        const PFN_vkGetInstanceProcAddr next = Families<Instance>::all().take(instance).next;
-        reinterpret_cast<PFN_vkDestroyInstance>(next(instance, "vkDestroyInstance"))(instance, drivers_own_allocator);
+        Instance destroyed = Families<Instance>::all().take(instance);
+        reinterpret_cast<PFN_vkDestroyInstance>(destroyed.functions["vkDestroyInstance"])(instance,
+                                                                                          drivers_own_allocator);
     }
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_next_function(VkInstance handle, const char* name) {
+    const Instance instance = Families<Instance>::all().find(handle);
+    const auto kept = instance.functions.find(name);
+    return kept != instance.functions.end() ? kept->second : instance.next(handle, name);
 }
 
 /// Many programs exit without destroying their device.
@@ -142,7 +158,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu, const VkDevic
     const std::shared_ptr<Visit> visit = Visit::begin({.instance = instance.handle,
                                                        .physical_device = gpu,
                                                        .device = *device,
-                                                       .get_instance_proc_addr = instance.next,
+                                                       .get_instance_proc_addr = get_next_function,
                                                        .device_info = info,
                                                        .api_version = instance.api_version,
                                                        .get_device_proc_addr = next});

@@ -192,6 +192,16 @@ TEST_F(Guests, AreUnderTheValidationLayerAndSoAreOurCalls) {
     EXPECT_NE(log.find("VK_LAYER_KHRONOS_validation", chain), std::string::npos);
 }
 
+TEST_F(Guests, RunWithNoLayerBelowOursAndWithTheirSystemsAboveIt) {
+    for (const bool warm : {false, true}) {
+        Command command = attached(alone(cube));
+        command.environment = {{"VK_INSTANCE_LAYERS", std::nullopt},
+                               {"NODEVICE_SELECT", warm ? std::optional<std::string>("1") : std::nullopt}};
+        EXPECT_EQ(run(command).status, 0);
+        EXPECT_EQ(stats().hit, warm ? 1U : 0U);
+    }
+}
+
 TEST_F(Guests, LeaveADirectoryThatBakesForTheIdentityThatTheyHad) {
     ASSERT_EQ(run(attached(alone(cube))).status, 0);
     const Finished baked = run({.program = PSOCACHE_TOOL_PATH,
