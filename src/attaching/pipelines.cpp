@@ -1,6 +1,7 @@
 #include "attaching/pipelines.hpp"
 
 #include "vulkan/create_flags.hpp"
+#include "vulkan/describer.hpp"
 #include "vulkan/driver_cache.hpp"
 #include "vulkan/feedback.hpp"
 
@@ -91,7 +92,7 @@ VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) 
         return function(next_.device, cache, 1, &info, call.allocator, call.pipelines);
     };
     const Caching caching = uses_binaries(info) ? Caching::as_asked : Caching::ours;
-    Result<PsoDesc> desc = caching == Caching::ours ? vulkan::describe(info, objects_.resolver())
+    Result<PsoDesc> desc = caching == Caching::ours ? vulkan::Describer(objects_.resolver()).describe(info)
                                                     : Error{Errc::unsupported, "it makes or uses pipeline binaries"};
     if (const Result<> saved = desc ? objects_.use(*desc, stages_in(info)) : Result<>(); !saved) {
         desc = saved.error();

@@ -74,8 +74,12 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
     if (!caller.for_draw && !caller.reloads && !creator_.allows_precaching()) {
         return Obstacle{Cause::spared};
     }
-    if (owner_ == Owner::engine && is_cached(blueprint.key, Content::named_by(blueprint.desc), *caller.errand)) {
-        return Product{};
+    if (owner_ == Owner::engine) {
+        const Content named = Content::named_by(blueprint.desc);
+        if (is_cached(own_item(blueprint.key.program, blueprint.digest, named), blueprint.digest, named,
+                      *caller.errand)) {
+            return Product{};
+        }
     }
     const bool hurried = caller.for_draw && goal == Goal::drawable;
     const bool impatient = caller.errand->impatient();
@@ -126,17 +130,14 @@ store::Item Builder::whole_item(const Blueprint& blueprint, const Content& conte
             .content = content.name(blueprint.digest)};
 }
 
-store::Item Builder::own_item(const PsoKey& key, const Content& content) const {
-    const Digest pso = own_digest(interner_->digest(key));
-    return {.program = interner_->digest(key.program),
-            .pso = pso,
-            .content = content.name(pso),
+store::Item Builder::own_item(ProgramKey program, Digest pso, const Content& content) const {
+    return {.program = interner_->digest(program),
+            .pso = own_digest(pso),
+            .content = content.name(own_digest(pso)),
             .may_vary = backend_->device().capabilities.hit_feedback};
 }
 
-bool Builder::is_cached(const PsoKey& key, const Content& content, Errand& errand) const {
-    const store::Item own = own_item(key, content);
-    const Digest pso = interner_->digest(key);
+bool Builder::is_cached(const store::Item& own, Digest pso, const Content& content, Errand& errand) const {
     return context_.store.look_up(own, errand) == store::Listed::yes ||
            context_.store.look_up({own.program, pso, content.name(pso)}, errand) == store::Listed::yes;
 }

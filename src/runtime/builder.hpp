@@ -28,9 +28,9 @@ public:
 
     /// What the disk cache calls the engine's own creation of a PSO. Its create info is not ours, and to a driver it
     /// may be another pipeline.
-    [[nodiscard]] store::Item own_item(const PsoKey& key, const Content& content) const;
+    [[nodiscard]] store::Item own_item(ProgramKey program, Digest pso, const Content& content) const;
     /// Whether the disk cache came with either creation of the PSO.
-    [[nodiscard]] bool is_cached(const PsoKey& key, const Content& content, Errand& errand) const;
+    [[nodiscard]] bool is_cached(const store::Item& own, Digest pso, const Content& content, Errand& errand) const;
     [[nodiscard]] Creator& creator() { return creator_; }
 
     /// Nothing that was made from the shader's present content is handed out again.

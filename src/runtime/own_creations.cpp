@@ -13,25 +13,26 @@ Digest OwnCreations::create(const PsoDesc& desc, const OwnCall& call) {
     Slot& slot = context_.slots.declare_canonical(*key, Variant::exact);
     Errand errand(context_.graph, Haste::urgent);
     const Content content = Content::named_by(desc);
+    const Digest pso = context_.interner.digest(*key);
     const Order order{.call = Call::whole,
                       .desc = desc,
                       .content = content,
-                      .item = context_.builder.own_item(*key, content),
-                      .digest = context_.interner.digest(*key),
+                      .item = context_.builder.own_item(key->program, pso, content),
+                      .digest = pso,
                       .caller = {.errand = &errand}};
 
     const auto is_precached = [&] { return slot.history.get().foresight == Foresight::made; };
-    const bool ready = is_precached() || context_.builder.is_cached(*key, content, errand);
+    const bool ready = is_precached() || context_.builder.is_cached(order.item, pso, content, errand);
     const bool queued = slot.history.get().foresight == Foresight::asked && slot.state().setback == Setback::none;
     Made made;
     const auto make_and_record = [&] {
         made = make(order, call, ready || is_precached());
         if (made.succeeded) {
-            const bool spared = made.found_in_engines && context_.store.is_forgotten(order.digest);
+            const bool spared = made.found_in_engines && context_.store.is_forgotten(pso);
             context_.draws.count_first_draw(slot, ready || spared ? FirstDraw::hit
                                                   : queued        ? FirstDraw::late
                                                                   : FirstDraw::missed);
-            record(slot, order.digest, made, ready);
+            record(slot, pso, made, ready);
         }
         return made.succeeded;
     };

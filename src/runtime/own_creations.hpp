@@ -36,7 +36,7 @@ public:
     explicit OwnCreations(const Context& context) : context_(context) {}
 
     // Each answers the program under which the cache that it used can be found again, or none if it used the engine's.
-    /// `desc` is canonical, and its ids are the hashes of their content.
+    /// `desc` has its stages in order, and its ids are the hashes of their content.
     Digest create(const PsoDesc& desc, const OwnCall& call);
     /// For what no description holds. `likeness` is the same in every launch, and tells creations apart as far as it
     /// can.

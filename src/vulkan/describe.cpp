@@ -79,11 +79,13 @@ bool has_external_format(const VkGraphicsPipelineCreateInfo& info) {
 } // namespace
 
 Result<PsoDesc> describe(const VkGraphicsPipelineCreateInfo& info, const Resolver& resolver) {
-    return Describer(resolver).describe(info);
+    Result<PsoDesc> desc = Describer(resolver).describe(info);
+    return desc ? key::canonical_described(*std::move(desc)) : desc;
 }
 
 Result<PsoDesc> describe(const VkComputePipelineCreateInfo& info, const Resolver& resolver) {
-    return Describer(resolver).describe(info);
+    Result<PsoDesc> desc = Describer(resolver).describe(info);
+    return desc ? key::canonical_described(*std::move(desc)) : desc;
 }
 
 Result<PsoDesc> Describer::describe(const VkComputePipelineCreateInfo& info) && {
@@ -360,7 +362,8 @@ Result<PsoDesc> Describer::finish() {
     if (error_) {
         return *error_;
     }
-    return key::canonical_described(std::move(desc_));
+    std::ranges::sort(desc_.program.stages, {}, &ShaderStage::stage);
+    return std::move(desc_);
 }
 
 } // namespace pso::vulkan

@@ -13,7 +13,8 @@
 
 namespace pso::vulkan {
 
-/// Reads one pipeline's create infos into a description. It goes on after an error, and keeps the first.
+/// Reads one pipeline's create infos into a description, which has its stages in order but is not canonical yet. It
+/// goes on after an error, and keeps the first.
 class Describer {
 public:
     explicit Describer(const Resolver& resolver) : resolver_(resolver) {}
