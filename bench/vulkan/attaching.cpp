@@ -33,9 +33,9 @@ public:
         require(vk.vkCreatePipelineLayout(device_, &info, nullptr, &layout_) == VK_SUCCESS, "no pipeline layout");
     }
 
-    /// "ms" is the time inside the calls that create modules and pipelines, and "us" the median of one pipeline's.
+    /// "ms" is the time inside the calls that create modules and pipelines, and "us" each pipeline's share of it. A
+    /// median would fall between the PSOs that a driver has to load and their siblings, which cost it far less.
     Figures create_all(VkPipelineCache cache, Start start) {
-        std::vector<double> times;
         std::uint64_t hits = 0;
         for (const pso::PsoDesc& given : workload_.descs()) {
             const pso::PsoDesc desc = must(pso::canonical(given));
@@ -53,13 +53,13 @@ public:
             const Stopwatch watch;
             require(vk_.vkCreateGraphicsPipelines(device_, cache, 1, &info, nullptr, &pipeline) == VK_SUCCESS,
                     "no pipeline");
-            total_ms_ += times.emplace_back(watch.ms());
+            total_ms_ += watch.ms();
             hits += feedback.hit() == pso::Hit::yes ? 1 : 0;
         }
         if (start == Start::warm) {
             require_count("cache hits", hits, workload_.count);
         }
-        return {{"ms", total_ms_}, {"us", 1000 * percentile(times, 0.5)}};
+        return {{"ms", total_ms_}, {"us", 1000 * total_ms_ / workload_.count}};
     }
 
 private:
