@@ -3,6 +3,10 @@
 
 #include <psocache/id.hpp>
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cassert>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -24,14 +28,36 @@ using ByteView = std::span<const std::byte>;
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// `Buffer` needs `push_back` and `insert` at its end.
+/// A Buffer that does not allocate, for a writer that is known to fit.
+template <std::size_t capacity>
+class FixedBuffer {
+public:
+    void push_back(std::byte byte) { bytes_[size_++] = byte; }
+    void append(ByteView more) {
+        const std::size_t start = std::exchange(size_, size_ + more.size());
+        assert(size_ <= capacity);
+        std::copy(more.begin(), more.end(), bytes_.data() + start);
+    }
+    [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+private:
+    std::array<std::byte, capacity> bytes_;
+    std::size_t size_ = 0;
+};
+
+/// `Buffer` needs `push_back`, and `append` or `insert` at its end.
 template <class Buffer>
 class BasicWriter {
 public:
     template <std::unsigned_integral T>
     void fixed(T value) {
-        for (std::size_t i = 0; i < sizeof(T); ++i) {
-            buffer_.push_back(static_cast<std::byte>(value >> (8 * i)));
+        if constexpr (appends && std::endian::native == std::endian::little) {
+            buffer_.append(std::as_bytes(std::span(&value, 1)));
+        } else {
+            for (std::size_t i = 0; i < sizeof(T); ++i) {
+                buffer_.push_back(static_cast<std::byte>(value >> (8 * i)));
+            }
         }
     }
 
@@ -49,7 +75,13 @@ public:
         fixed(value.high);
     }
 
-    void raw(ByteView bytes) { buffer_.insert(buffer_.end(), bytes.begin(), bytes.end()); }
+    void raw(ByteView bytes) {
+        if constexpr (appends) {
+            buffer_.append(bytes);
+        } else {
+            buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+        }
+    }
 
     /// The length as a varint, then the bytes.
     void sized(ByteView bytes) {
@@ -63,6 +95,8 @@ public:
     [[nodiscard]] Buffer take() && { return std::move(buffer_); }
 
 private:
+    static constexpr bool appends = requires(Buffer buffer) { buffer.append(ByteView()); };
+
     Buffer buffer_;
 };
 

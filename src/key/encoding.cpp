@@ -37,23 +37,7 @@ Result<> read_strictly(PartKind kind, ByteView encoded, Part& part) {
     return {};
 }
 
-/// For BasicWriter, when the length is known to fit.
-class StackBuffer {
-public:
-    static constexpr std::size_t capacity = 2048;
-
-    void push_back(std::byte value) { bytes_[size_++] = value; }
-    void insert(std::byte* at, ByteView::iterator first, ByteView::iterator last) {
-        size_ = static_cast<std::size_t>(std::copy(first, last, at) - bytes_.data());
-    }
-    [[nodiscard]] std::byte* end() { return bytes_.data() + size_; }
-    [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
-    [[nodiscard]] std::size_t size() const { return size_; }
-
-private:
-    std::array<std::byte, capacity> bytes_;
-    std::size_t size_ = 0;
-};
+constexpr std::size_t stack_capacity = 2048;
 
 template <class Buffer>
 Digest digest_with(const PartViews& parts) {
@@ -120,7 +104,7 @@ Digest digest(const PartViews& parts) {
     for (const ByteView part : parts) {
         most += longest_varint + part.size();
     }
-    return most <= StackBuffer::capacity ? digest_with<StackBuffer>(parts) : digest_with<Bytes>(parts);
+    return most <= stack_capacity ? digest_with<FixedBuffer<stack_capacity>>(parts) : digest_with<Bytes>(parts);
 }
 
 } // namespace pso::key

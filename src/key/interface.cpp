@@ -8,9 +8,11 @@
 namespace pso::key {
 
 InterfaceHash combine(std::span<const InterfaceHash> shaders) {
+    if (std::ranges::all_of(shaders, [](InterfaceHash shader) { return shader == InterfaceHash::unknown; })) {
+        return InterfaceHash::unknown;
+    }
     // Lists store the result, so it is made of XXH3 alone. Chaining needs no buffer for any number of shaders.
     std::uint64_t chained = 0;
-    bool any_known = false;
     for (const InterfaceHash shader : shaders) {
         std::array<std::byte, 16> pair{};
         for (std::size_t index = 0; index < 8; ++index) {
@@ -18,9 +20,8 @@ InterfaceHash combine(std::span<const InterfaceHash> shaders) {
             pair[8 + index] = static_cast<std::byte>(static_cast<std::uint64_t>(shader) >> (8 * index));
         }
         chained = hash64(pair);
-        any_known = any_known || shader != InterfaceHash::unknown;
     }
-    return any_known ? InterfaceHash{std::max<std::uint64_t>(chained, 1)} : InterfaceHash::unknown;
+    return InterfaceHash{std::max<std::uint64_t>(chained, 1)};
 }
 
 } // namespace pso::key

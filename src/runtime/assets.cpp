@@ -37,16 +37,7 @@ Expected<> accept(std::string_view what, IdType id, Result<Asset> answer, Asset&
 }
 
 /// Enough for the hashes of a description and all of its inputs.
-class NameBuffer {
-public:
-    void push_back(std::byte byte) { bytes_[size_++] = byte; }
-    [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
-    [[nodiscard]] std::size_t size() const { return size_; }
-
-private:
-    std::array<std::byte, (max_stages + 3) * sizeof(Digest)> bytes_;
-    std::size_t size_ = 0;
-};
+using NameBuffer = FixedBuffer<(max_stages + 3) * sizeof(Digest)>;
 
 } // namespace
 

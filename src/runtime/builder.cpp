@@ -114,11 +114,12 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
         return Obstacle{Cause::outdated,
                         {Errc::invalid, "its row was recorded when its shaders had other inputs or bindings"}};
     }
-    if (const Expected<> fits = check_fit(goal, blueprint, content); !fits) {
+    const store::Item item = whole_item(blueprint, content);
+    if (const Expected<> fits = check_fit(goal, blueprint, content, item); !fits) {
         return fits.obstacle();
     }
     if (goal != Goal::parts) {
-        return as_product(make_pipeline(goal, blueprint, content));
+        return as_product(make_pipeline(goal, blueprint, content, item));
     }
     Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, content);
     return shaders ? Expected(Product{.parts = std::move(*shaders)}) : shaders.obstacle();
@@ -144,11 +145,11 @@ bool Builder::is_cached(const store::Item& own, Digest pso, const Content& conte
 
 /// A draw's description is the game's own of today, and what the disk cache lists has been compiled as it is. Anything
 /// else may be from before a patch.
-Expected<> Builder::check_fit(Goal goal, const Blueprint& blueprint, const Content& content) const {
+Expected<> Builder::check_fit(Goal goal, const Blueprint& blueprint, const Content& content,
+                              const store::Item& item) const {
     const Caller& caller = blueprint.caller;
     if (caller.for_draw || (goal == Goal::optimized && !caller.reloads) ||
-        (goal != Goal::parts &&
-         context_.store.look_up(whole_item(blueprint, content), *caller.errand) == store::Listed::yes)) {
+        (goal != Goal::parts && context_.store.look_up(item, *caller.errand) == store::Listed::yes)) {
         return {};
     }
     return context_.assets.check_fit(blueprint.desc, content);
@@ -159,11 +160,12 @@ Builder::NativeKey Builder::latest_key(const Blueprint& blueprint, Grade grade) 
     return {blueprint.key, {.high = blueprint.digest.high + generation, .low = blueprint.digest.low}, grade};
 }
 
-Expected<NativePtr> Builder::make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content) {
+Expected<NativePtr> Builder::make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content,
+                                           const store::Item& item) {
     const Order whole{.call = Call::whole,
                       .desc = blueprint.desc,
                       .content = content,
-                      .item = whole_item(blueprint, content),
+                      .item = item,
                       .digest = blueprint.digest,
                       .label = blueprint.label,
                       .caller = blueprint.caller};

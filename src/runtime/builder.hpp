@@ -55,9 +55,11 @@ private:
     [[nodiscard]] Blueprint blueprint(const Slot& slot) const;
     [[nodiscard]] Expected<Product> make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
     [[nodiscard]] store::Item whole_item(const Blueprint& blueprint, const Content& content) const;
-    [[nodiscard]] Expected<> check_fit(Goal goal, const Blueprint& blueprint, const Content& content) const;
+    [[nodiscard]] Expected<> check_fit(Goal goal, const Blueprint& blueprint, const Content& content,
+                                       const store::Item& item) const;
     [[nodiscard]] NativeKey latest_key(const Blueprint& blueprint, Grade grade) const;
-    [[nodiscard]] Expected<NativePtr> make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content);
+    [[nodiscard]] Expected<NativePtr> make_pipeline(Goal goal, const Blueprint& blueprint, const Content& content,
+                                                    const store::Item& item);
     [[nodiscard]] Expected<NativePtr> make_provisional(const Blueprint& blueprint, const Order& whole);
     [[nodiscard]] Expected<NativePtr> link(const Blueprint& blueprint, const Content& content, const Kit& shaders);
     [[nodiscard]] Expected<NativePtr> compile(const Order& order);

@@ -10,17 +10,7 @@
 namespace pso::store {
 namespace {
 
-/// Lets a BasicWriter fill a slot in place.
-class SlotBuffer {
-public:
-    void push_back(std::byte byte) { bytes_[size_++] = byte; }
-    [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
-    [[nodiscard]] std::size_t size() const { return size_; }
-
-private:
-    std::array<std::byte, journal_slot_size> bytes_{};
-    std::size_t size_ = 0;
-};
+using SlotBuffer = FixedBuffer<journal_slot_size>;
 
 // These two bytes are written later than what surrounds them, so no checksum covers them.
 constexpr std::size_t farewell_offset = envelope_size;
