@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
 
     const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                                .codeSize = engine.compute_spirv.size(),
-                                               .pCode = reinterpret_cast<const std::uint32_t*>(engine.compute_spirv.data())};
+                                               .pCode =
+                                                   reinterpret_cast<const std::uint32_t*>(engine.compute_spirv.data())};
     const VkPipelineLayoutCreateInfo layout_info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
     VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,

@@ -171,6 +171,11 @@ TEST_F(Guests, ThatAreKilledMissNothingAtTheNextLaunch) {
     };
 
     const Said first = play_until([&] { return rows() == pipelines; });
+    Command plain = alone(gears);
+    plain.arguments.insert(plain.arguments.begin(), {"2", std::exchange(plain.program, "timeout")});
+    // On a busy machine it may not have said everything by then.
+    EXPECT_THAT(first.rest, testing::StartsWith(said_by(run(plain)).rest));
+    EXPECT_THAT(first.rest, testing::Not(testing::HasSubstr("psocache")));
     EXPECT_THAT(first.messages, testing::IsEmpty());
     for (const bool updated : {false, true}) {
         if (updated) {

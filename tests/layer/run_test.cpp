@@ -24,29 +24,33 @@ protected:
 };
 
 TEST_F(RunCommand, PassesOnArgumentsOutputAndStatus) {
-    const Finished finished = run(command({"sh", "-c", "printf '[%s]' \"$@\"; exit 7", "sh", "", "--json", "--", "a b", "$HOME"}));
+    const Finished finished =
+        run(command({"sh", "-c", "printf '[%s]' \"$@\"; exit 7", "sh", "", "--json", "--", "a b", "$HOME"}));
     EXPECT_EQ(finished.status, 7);
     EXPECT_EQ(finished.out, "[][--json][--][a b][$HOME]");
     EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("no Vulkan device"), HasSubstr("pipelines:       0")));
 }
 
 TEST_F(RunCommand, DiesByTheSignalThatEndedTheProgram) {
-    const Finished finished = run({.program = "python3",
-                                   .arguments = {"-c", "import subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode)",
-                                                 PSOCACHE_TOOL_PATH, "run", "--cache", dir.path(), "--", "sh", "-c", "kill -SEGV $$"},
-                                   .directory = dir.path()});
+    const Finished finished =
+        run({.program = "python3",
+             .arguments = {"-c", "import subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode)",
+                           PSOCACHE_TOOL_PATH, "run", "--cache", dir.path(), "--", "sh", "-c", "kill -SEGV $$"},
+             .directory = dir.path()});
     EXPECT_EQ(finished.out, "-11\n");
     EXPECT_THAT(finished.err, HasSubstr("time in creates"));
 }
 
 TEST_F(RunCommand, PassesSignalsOnToTheProgram) {
-    EXPECT_EQ(run(command({"sh", "-c", "trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.01; done"})).status, 9);
+    EXPECT_EQ(run(command({"sh", "-c", "trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.01; done"})).status,
+              9);
 }
 
 TEST_F(RunCommand, KeepsTheUsersLayersAndGivesTheLayerAnAbsoluteDirectory) {
     Command printing = command({"sh", "-c", "echo $VK_INSTANCE_LAYERS $VK_LAYER_PATH $PSOCACHE_DIRECTORY"});
     printing.environment = {{"VK_INSTANCE_LAYERS", "mine"}, {"VK_LAYER_PATH", "/mine"}};
-    EXPECT_THAT(run(printing).out, testing::MatchesRegex("VK_LAYER_PSOCACHE_attach:mine /.*/psocache:/mine /.*/my cache\n"));
+    EXPECT_THAT(run(printing).out,
+                testing::MatchesRegex("VK_LAYER_PSOCACHE_attach:mine /.*/psocache:/mine /.*/my cache\n"));
 }
 
 TEST_F(RunCommand, NamesWhatIsWrongBeforeItStartsAnything) {

@@ -18,7 +18,8 @@ using testing::HasSubstr;
 class Packs : public testing::Test {
 protected:
     /// A cache directory with one row, whose fragment shader has this name, and with one shader that no row names.
-    std::string tester(const std::string& name, std::string_view shader, std::string_view code, std::string_view api = "vulkan") {
+    std::string tester(const std::string& name, std::string_view shader, std::string_view code,
+                       std::string_view api = "vulkan") {
         std::string directory = dir_ / name;
         Capture capture(api, {.directory = directory});
         PsoDesc desc = sample_desc(0);
@@ -52,21 +53,24 @@ TEST_F(Packs, CapturesAreMergedPrunedAndListedByName) {
     EXPECT_EQ(pruned["features"], merged["features"]);
     EXPECT_EQ(as_text(must(must(Pack::load(pack_)).shader({.shader = ShaderId::of("moss.frag")})).bytes), "moss");
 
-    EXPECT_THAT(run_tool({"inspect", pack_, "--dump"}).out, testing::AllOf(HasSubstr("shader rock.frag: 4 bytes"), HasSubstr("layout materials:")));
+    EXPECT_THAT(run_tool({"inspect", pack_, "--dump"}).out,
+                testing::AllOf(HasSubstr("shader rock.frag: 4 bytes"), HasSubstr("layout materials:")));
     EXPECT_THAT(run_tool({"inspect", list_, "--dump", "--pack", pack_}).out, HasSubstr("shader = moss.frag"));
     EXPECT_THAT(run_tool({"inspect", first + "/recorded.psolist", "--dump"}).out, HasSubstr("shader = rock.frag"));
     EXPECT_EQ(run_tool({"inspect", first, "--json"}).json()["captures"][0]["shaders"], 3);
 }
 
 TEST_F(Packs, TheLaterOfTwoVersionsOfANameStaysWithAWarning) {
-    const ToolRun run = run_tool({"merge", tester("old", "rock.frag", "before"), tester("new", "rock.frag", "after"), "-o", pack_});
+    const ToolRun run =
+        run_tool({"merge", tester("old", "rock.frag", "before"), tester("new", "rock.frag", "after"), "-o", pack_});
     EXPECT_THAT(run.err, HasSubstr("shader rock.frag differs"));
     EXPECT_EQ(as_text(must(must(Pack::load(pack_)).shader({.shader = ShaderId::of("rock.frag")})).bytes), "after");
 }
 
 TEST_F(Packs, ADamagedFileOfACaptureIsNamedAndTheRestIsTaken) {
     const std::string directory = tester("first", "rock.frag", "rock");
-    write_file(directory + "/captured-vulkan/shader-" + to_string(ShaderId::of("rock.frag")) + ".psopack", as_bytes("PSOPACK"));
+    write_file(directory + "/captured-vulkan/shader-" + to_string(ShaderId::of("rock.frag")) + ".psopack",
+               as_bytes("PSOPACK"));
     const ToolRun run = run_tool({"merge", directory, "-o", pack_, "--json"});
     EXPECT_EQ(run.json()["shaders"], 2);
     EXPECT_THAT(run.err, HasSubstr(to_string(ShaderId::of("rock.frag"))));

@@ -208,6 +208,27 @@ TEST_F(Attached, CapturesOnlyWhatPipelinesUseAndMendsItsFilesInAWarmLaunch) {
                 testing::ElementsAreArray(rig.device().features()));
 }
 
+TEST_F(Attached, UnusedModulesLeaveMemoryPastItsLimitAndTakeAQuarterOfTheBudgetAtMost) {
+    Spy spy(rig.device().config());
+    std::uint64_t handles = 0;
+    spy.replace<PFN_vkCreateShaderModule>("vkCreateShaderModule",
+                                          [&](auto, VkDevice, auto, auto, VkShaderModule* made) {
+                                              *made = vulkan::handle<VkShaderModule>(NativeObject{++handles});
+                                              return VK_SUCCESS;
+                                          });
+    options.disk.budget = 16 << 20;
+    Renderer renderer(rig.device(), spy.config, options);
+    std::vector<std::uint32_t> mebibyte(1 << 18);
+    const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 1 << 20,
+                                        mebibyte.data()};
+    for (VkShaderModule made = VK_NULL_HANDLE; mebibyte[0] < 40; ++mebibyte[0]) {
+        ASSERT_EQ(renderer.vk.vkCreateShaderModule(rig.device().device(), &info, nullptr, &made), VK_SUCCESS);
+    }
+    must(renderer.attachment->flush());
+    const std::vector<FileInfo> files = must(native_storage().list(options.directory + "/captured-vulkan"));
+    EXPECT_EQ(std::ranges::count_if(files, [](const FileInfo& file) { return file.name.starts_with("shader-"); }), 4);
+}
+
 TEST_F(Attached, RowsThatNoLaunchHasUsedForTwoMonthsAreLeftOutUntilTheyAreAgain) {
     record(3);
     const std::string path = options.directory + "/recorded.psolist";

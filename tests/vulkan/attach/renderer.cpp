@@ -26,7 +26,8 @@ Renderer::~Renderer() {
 
 VkShaderModule Renderer::module(std::string_view shader) {
     const ByteView code = spirv(shader);
-    const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(), reinterpret_cast<const std::uint32_t*>(code.data())};
+    const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(),
+                                        reinterpret_cast<const std::uint32_t*>(code.data())};
     VkShaderModule made = VK_NULL_HANDLE;
     EXPECT_EQ(vk.vkCreateShaderModule(gpu.device(), &info, nullptr, &made), VK_SUCCESS);
     inputs_.emplace_back([=, this] { vk.vkDestroyShaderModule(gpu.device(), made, nullptr); });
@@ -48,7 +49,8 @@ VkRenderPass Renderer::pass(VkAttachmentLoadOp load) {
     VkRenderPassCreateInfo info = Canvas::pass_info();
     std::vector attachments(info.pAttachments, info.pAttachments + info.attachmentCount);
     attachments[0].loadOp = load;
-    attachments[0].initialLayout = load == VK_ATTACHMENT_LOAD_OP_LOAD ? VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL : VK_IMAGE_LAYOUT_UNDEFINED;
+    attachments[0].initialLayout =
+        load == VK_ATTACHMENT_LOAD_OP_LOAD ? VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL : VK_IMAGE_LAYOUT_UNDEFINED;
     info.pAttachments = attachments.data();
     VkRenderPass made = VK_NULL_HANDLE;
     EXPECT_EQ(vk.vkCreateRenderPass(gpu.device(), &info, nullptr, &made), VK_SUCCESS);
@@ -57,7 +59,8 @@ VkRenderPass Renderer::pass(VkAttachmentLoadOp load) {
 }
 
 VkPipelineCache Renderer::cache(ByteView data) {
-    const VkPipelineCacheCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, data.size(), data.data()};
+    const VkPipelineCacheCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, data.size(),
+                                         data.data()};
     EXPECT_EQ(vk.vkCreatePipelineCache(gpu.device(), &info, nullptr, &caches_.emplace_back()), VK_SUCCESS);
     return caches_.back();
 }
@@ -91,7 +94,9 @@ VkGraphicsPipelineCreateInfo Renderer::graphics(VkRenderPass in_pass) {
     const auto& context = keep<std::unique_ptr<const vulkan::Context>>(must(vulkan::Context::open(gpu.config())));
     VkGraphicsPipelineCreateInfo info = keep<vulkan::GraphicsInfo>(*context, desc, desc.targets, vulkan::whole).info;
     info.stageCount = 2;
-    info.pStages = keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.vert"), module("plain.frag")}).infos().data();
+    info.pStages = keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.vert"), module("plain.frag")})
+                       .infos()
+                       .data();
     info.layout = layout();
     info.renderPass = in_pass;
     info.pNext = in_pass != VK_NULL_HANDLE ? nullptr : info.pNext;
@@ -101,7 +106,8 @@ VkGraphicsPipelineCreateInfo Renderer::graphics(VkRenderPass in_pass) {
 Renderer::Made Renderer::create(std::span<const VkComputePipelineCreateInfo> infos, VkPipelineCache with) {
     // Vulkan writes every element, so each starts as something that is no pipeline.
     Made made{.pipelines = std::vector(infos.size(), vulkan::pipeline(Pipeline{1}))};
-    made.result = vk.vkCreateComputePipelines(gpu.device(), with, vulkan::count_of(infos), infos.data(), nullptr, made.pipelines.data());
+    made.result = vk.vkCreateComputePipelines(gpu.device(), with, vulkan::count_of(infos), infos.data(), nullptr,
+                                              made.pipelines.data());
     const std::lock_guard lock(mutex_);
     pipelines_.insert(pipelines_.end(), made.pipelines.begin(), made.pipelines.end());
     return made;

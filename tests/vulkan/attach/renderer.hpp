@@ -39,7 +39,9 @@ public:
     };
     /// Any thread may call these.
     Made create(std::span<const VkComputePipelineCreateInfo> infos, VkPipelineCache with = VK_NULL_HANDLE);
-    Made create(const VkComputePipelineCreateInfo& info, VkPipelineCache with = VK_NULL_HANDLE) { return create({&info, 1}, with); }
+    Made create(const VkComputePipelineCreateInfo& info, VkPipelineCache with = VK_NULL_HANDLE) {
+        return create({&info, 1}, with);
+    }
     VkPipeline create(const VkGraphicsPipelineCreateInfo& info);
     /// Creates it, and answers whether the driver says that it found it in a cache.
     [[nodiscard]] bool is_hit(VkComputePipelineCreateInfo info, VkPipelineCache with = VK_NULL_HANDLE);
