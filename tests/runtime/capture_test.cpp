@@ -266,11 +266,13 @@ const Role capturing_game("capturing_game", [](const Arguments& arguments) -> in
     const Options options{.directory = arguments.at(0), .disk = {.quiet_time = 0ms, .max_delay = 0ms}};
     Capture capture("fake", options);
     const auto cache = Cache::open(driver.backend(), capture, options);
-    std::atomic<std::uint32_t> next = static_cast<std::uint32_t>(std::stoul(arguments.at(1)));
+    const auto first = static_cast<std::uint32_t>(std::stoul(arguments.at(1)));
     const auto play = [&](bool speaks) {
-        for (;; std::this_thread::sleep_for(1ms)) {
-            EXPECT_TRUE(cache->get(must(cache->declare(add_material(capture, next++))), OnMiss::block));
-            if (speaks && next % 4 == 0 && cache->flush()) {
+        // Each thread goes round its own materials, so that a slow disk is not left ever further behind.
+        for (std::uint32_t drawn = 0;; ++drawn, std::this_thread::sleep_for(5ms)) {
+            const PsoDesc desc = add_material(capture, first + drawn % 20 + (speaks ? 0 : 20));
+            EXPECT_TRUE(cache->get(must(cache->declare(desc)), OnMiss::block));
+            if (speaks && drawn % 2 == 1 && cache->flush()) {
                 say("saved");
             }
         }
