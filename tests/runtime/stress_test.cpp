@@ -214,7 +214,7 @@ TEST_P(Stress, EveryDrawGetsALivePipelineForItsOwnKey) {
     EXPECT_EQ(cache->recording().size(), keys);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Stress, testing::Range(0U, 32U));
+INSTANTIATE_TEST_SUITE_P(Seeds, Stress, testing::Range(0U, full_size ? 32U : 12U));
 
 } // namespace
 } // namespace pso::test
