@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -45,6 +46,10 @@ struct Capabilities {
     DynamicSet always_dynamic{};
     /// Further state that `set_state` can set, and so may be folded out of native pipelines.
     DynamicSet foldable{};
+    // Without one of these, a description that has such a thing is `unsupported` and the backend never sees it.
+    bool vulkan_state = false; ///< A `VulkanState` that is not empty.
+    bool libraries = false;    ///< `ProgramFlag::library` and `Program::libraries`.
+    bool ray_tracing = false;
 };
 
 struct DeviceInfo {
@@ -70,6 +75,22 @@ struct Input {
     NativeObject native = NativeObject::none; ///< The Source's own, or what `Backend::prepare` made.
 };
 
+/// Lends idle workers to a creation that the driver can spread over threads.
+class Helpers {
+public:
+    /// Calls `work` on this thread and on up to `most` others, within the cap, and returns when all of them have.
+    virtual void share(std::uint32_t most, const std::function<void()>& work) = 0;
+
+protected:
+    ~Helpers() = default;
+};
+
+/// What a shader binding table holds for the groups of one ray tracing pipeline.
+struct GroupHandles {
+    std::uint32_t size = 0; ///< Of one handle, in bytes.
+    std::vector<std::byte> bytes{};
+};
+
 struct CreateInfo {
     const PsoDesc& desc;              ///< Canonical.
     std::span<const Input> shaders{}; ///< One for each of `desc.program.stages`.
@@ -79,6 +100,9 @@ struct CreateInfo {
     Digest name{};                ///< Covers the description and the content of every input.
     std::string_view label{};     ///< For debuggers; may be empty.
     bool quick = false;           ///< Compile fast rather than well; an optimised pipeline will replace this one.
+    /// One for each of `desc.program.libraries`. They outlive the result.
+    std::span<const Pipeline> libraries{};
+    Helpers* helpers = nullptr; ///< May be null.
 };
 
 /// Whether the driver found the pipeline in the `DriverCache`.
@@ -88,9 +112,6 @@ struct Created {
     Pipeline pipeline = Pipeline::none;
     Hit hit = Hit::unknown;
 };
-
-/// The separately compiled parts of a graphics pipeline.
-enum class Part : std::uint8_t { vertex_input, pre_raster, fragment, output };
 
 /// Knows nothing of files or scheduling. Any thread may call any function, several at once.
 /// Only `device`, `create` and `destroy` are required.
@@ -150,6 +171,11 @@ public:
     /// names what does not, and the PSO is then outdated instead of precached; when unsure, succeed. It may be asked
     /// before `prepare`, so go by the inputs' bytes, which are empty if the Source gave only an object of its own.
     [[nodiscard]] virtual Result<> fits(const CreateInfo& /*info*/) { return {}; }
+
+    /// With `Capabilities::ray_tracing`: the handles of all `count` groups of a pipeline that is no library, in order.
+    [[nodiscard]] virtual Result<GroupHandles> group_handles(Pipeline /*pipeline*/, std::uint32_t /*count*/) {
+        return Error{Errc::unsupported, "the backend has no ray tracing"};
+    }
 };
 
 } // namespace pso

@@ -11,6 +11,7 @@
 #include <psocache/profile.hpp>
 #include <psocache/report.hpp>
 #include <psocache/source.hpp>
+#include <psocache/traced.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -97,6 +98,12 @@ public:
         return wanted ? wanted : get_fallback(wanted, fallback);
     }
 
+    /// `get` for a ray tracing pipeline, which also gives its group handles. It takes a short lock, so call it once for
+    /// each pass. A handle of another kind, or of a library, gives `failed`.
+    [[nodiscard]] Traced get_traced(Handle handle, OnMiss on_miss);
+    /// With the last link as `fallback`, the engine goes on tracing while a new library compiles.
+    [[nodiscard]] Traced get_traced(Handle handle, Handle fallback);
+
     /// The canonical description. The handle must not be empty.
     [[nodiscard]] PsoDesc desc(Handle handle) const;
     /// The handle's present pipeline; null if it has none. Record `*pin`: it may be newer than what `get` just gave.
@@ -110,7 +117,8 @@ public:
 
     /// Queues the rows of `list`, first needed first. The list may be dropped afterwards.
     Batch precache(const List& list, const BatchOptions& options = {});
-    /// Queues PSOs in the order given. An empty handle counts as failed.
+    /// Queues PSOs in the order given. An empty handle counts as failed. In any batch, a PSO that links libraries comes
+    /// last, and they count among its PSOs.
     Batch precache(std::span<const Handle> handles, Priority priority = Priority::normal);
     /// Queues what earlier launches recorded in `Options::directory`. A row whose content three launches have found
     /// gone is left out until its PSO is made again.

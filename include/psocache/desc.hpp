@@ -20,10 +20,28 @@ enum class PipelineKind : std::uint8_t {
     graphics,
     mesh,
     compute,
-    ray_tracing, ///< Reserved: `unsupported` on every backend.
+    ray_tracing,
 };
 
-enum class Stage : std::uint8_t { vertex, tess_control, tess_evaluation, geometry, fragment, compute, task, mesh };
+enum class Stage : std::uint8_t {
+    vertex,
+    tess_control,
+    tess_evaluation,
+    geometry,
+    fragment,
+    compute,
+    task,
+    mesh,
+    ray_generation,
+    any_hit,
+    closest_hit,
+    miss,
+    intersection,
+    callable,
+};
+
+/// The separately compiled parts of a graphics pipeline.
+enum class Part : std::uint8_t { vertex_input, pre_raster, fragment, output };
 
 /// A specialisation constant: the low `size` bytes (1, 2, 4 or 8) of `bits`. A boolean takes 4.
 struct Constant {
@@ -46,6 +64,7 @@ struct ShaderStage {
     std::vector<Constant> constants{}; ///< In any order.
     std::uint32_t subgroup_size = 0;   ///< 0 leaves it to the driver.
     Flags<StageFlag> flags{};
+    VulkanState vulkan{}; ///< Such as the bindings' mappings to a descriptor heap.
     friend bool operator==(const ShaderStage&, const ShaderStage&) = default;
 };
 
@@ -62,14 +81,52 @@ enum class ProgramFlag : std::uint8_t {
     indirect_bindable,
     no_protected_access,
     protected_access_only,
+    library,         ///< It is not drawn with, but linked into other pipelines.
+    skip_triangles,  ///< Rays never hit triangles.
+    skip_procedural, ///< Rays never hit procedural geometry.
+};
+
+enum class GroupKind : std::uint8_t {
+    general,    ///< A ray generation, miss or callable shader.
+    triangles,  ///< The hit shaders of triangles.
+    procedural, ///< An intersection shader, and its hit shaders.
+};
+
+/// What one entry of a shader binding table runs. Each number is a position in `Program::stages`.
+struct ShaderGroup {
+    static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+    GroupKind kind = GroupKind::general;
+    std::uint32_t general = none;
+    std::uint32_t closest_hit = none;
+    std::uint32_t any_hit = none;
+    std::uint32_t intersection = none;
+    friend bool operator==(const ShaderGroup&, const ShaderGroup&) = default;
+};
+
+/// A pipeline and the libraries that it links must agree on the three numbers.
+struct RayTracing {
+    std::vector<ShaderGroup> groups{}; ///< Their order counts. The groups of each library follow them.
+    std::uint32_t max_recursion = 1;
+    std::uint32_t payload_size = 0;   ///< In bytes. Vulkan needs it only for libraries and what links them.
+    std::uint32_t attribute_size = 0; ///< Likewise.
+    bool dynamic_stack_size = false;  ///< The engine sets the stack size on the command buffer.
+    friend bool operator==(const RayTracing&, const RayTracing&) = default;
 };
 
 struct Program {
     PipelineKind kind = PipelineKind::graphics;
-    std::vector<ShaderStage> stages{}; ///< In any order.
+    std::vector<ShaderStage> stages{}; ///< In any order, but for ray tracing, where their order counts.
     Flags<ProgramFlag> flags{};
     /// State that has no field above. It is part of the key, and the backend's extension hook interprets it.
     std::vector<std::byte> extension{};
+    VulkanState vulkan{}; ///< Such as robustness, and further create flags.
+    /// For a graphics library, the parts that it holds. The stages and state of the others must be left out.
+    Flags<Part> parts{};
+    /// The libraries that it links, in order, each by the `digest` of its description. A graphics pipeline that links
+    /// libraries has no stages or state of its own.
+    std::vector<Digest> libraries{};
+    RayTracing ray_tracing{};
     friend bool operator==(const Program&, const Program&) = default;
 };
 

@@ -10,8 +10,13 @@
 
 namespace pso {
 
+/// State that only Vulkan has and that has no field: `pNext` structs, flags and dynamic states. `vulkan::describe` and
+/// `vulkan::add_structs` write it, and the Vulkan backend replays it. It is part of the key.
+using VulkanState = std::vector<std::byte>;
+
 /// State that the engine sets on the command buffer. Its value in the description is ignored.
-/// Viewports and scissors are dynamic unless `Viewports` fixes them.
+/// Viewports and scissors are dynamic unless `Viewports` fixes them. Vulkan's other dynamic states go in
+/// `RenderState::vulkan`, which has room for any number.
 enum class Dynamic : std::uint8_t {
     line_width,
     depth_bias,
@@ -284,6 +289,7 @@ struct RenderState {
     DynamicSet dynamic{};
     /// State that has no field above. It is part of the key, and the backend's extension hook interprets it.
     std::vector<std::byte> extension{};
+    VulkanState vulkan{}; ///< Such as sample locations, advanced blending and local read.
     friend bool operator==(const RenderState&, const RenderState&) = default;
 };
 

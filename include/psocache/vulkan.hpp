@@ -18,10 +18,11 @@
 
 namespace pso::vulkan {
 
-/// The create info that is about to reach the driver. One of the two is set.
+/// The create info that is about to reach the driver. One of the three is set.
 struct NativeInfo {
     VkGraphicsPipelineCreateInfo* graphics = nullptr;
     VkComputePipelineCreateInfo* compute = nullptr;
+    VkRayTracingPipelineCreateInfoKHR* ray_tracing = nullptr;
 };
 
 /// Turns a description's extension bytes into Vulkan structs: it adds them to `info`, from its own stack if it likes,
@@ -93,6 +94,9 @@ template <class VulkanHandle>
 
 // From create infos to descriptions.
 
+/// What a Y'CbCr conversion was created with; null if that is not known.
+using FindConversion = std::function<const VkSamplerYcbcrConversionCreateInfo*(VkSamplerYcbcrConversion conversion)>;
+
 /// Tells `describe` the stable ids of the engine's objects. An error that one of these returns is passed on.
 struct Resolver {
     /// Sees the whole stage, because its SPIR-V may be in `pNext` instead of `module`.
@@ -100,20 +104,35 @@ struct Resolver {
     std::function<Result<LayoutId>(VkPipelineLayout layout)> layout{};
     /// The pass's id and the formats of this subpass; `subpass_targets` finds them. Not needed for dynamic rendering.
     std::function<Result<Targets>(VkRenderPass pass, std::uint32_t subpass)> subpass{};
-    /// What a pipeline library was created with. Needed only for create infos that link libraries.
+    /// What a graphics pipeline library was created with. With this, a pipeline that links libraries is described as
+    /// the whole that they make. Without it, `linked` is asked.
     std::function<const VkGraphicsPipelineCreateInfo*(VkPipeline library)> library{};
-    /// Offered each `pNext` struct that a description has no field for. To accept one, append what the extension hook
-    /// needs to `desc.program.extension` or `desc.state.extension` and return true. `stage` is null unless the struct
-    /// is chained to one.
+    /// Offered each `pNext` struct that a description has no field for, before it is stored as `VulkanState`. It is
+    /// needed only for those that cannot be stored. To take one, append what the extension hook needs to
+    /// `desc.program.extension` or `desc.state.extension` and return true. `stage` is null unless the struct is chained
+    /// to one.
     std::function<bool(const VkBaseInStructure& unknown, const VkPipelineShaderStageCreateInfo* stage, PsoDesc& desc)>
         extension{};
+    /// The digest of a library's description, for `Program::libraries`.
+    std::function<Result<Digest>(VkPipeline library)> linked{};
+    /// Needed only for samplers that are embedded in the mappings of a descriptor heap.
+    FindConversion conversion{};
 };
 
-/// The canonical description of a whole pipeline. Pointers that Vulkan ignores are not followed. A struct, flag or
-/// dynamic state that a description cannot hold is `unsupported`, by name; only those that do not change the pipeline
-/// (derivatives, feedback, cache control, link-time hints) are left out.
+/// The canonical description of a pipeline or a library. Pointers that Vulkan ignores are not followed. A struct that
+/// cannot be stored, or is newer than this library, is `unsupported`, by name; only what does not change the pipeline
+/// (derivatives, feedback, cache control) is left out.
 [[nodiscard]] Result<PsoDesc> describe(const VkGraphicsPipelineCreateInfo& info, const Resolver& resolver);
 [[nodiscard]] Result<PsoDesc> describe(const VkComputePipelineCreateInfo& info, const Resolver& resolver);
+[[nodiscard]] Result<PsoDesc> describe(const VkRayTracingPipelineCreateInfoKHR& info, const Resolver& resolver);
+
+/// For engines that fill in descriptions themselves. It stores each struct of a `pNext` chain as `VulkanState`, in
+/// place of any of the same type. The structs may extend the pipeline or any of its blocks of state, and there may be a
+/// `VkPipelineDynamicStateCreateInfo` among them. Set `program.kind` and `state.dynamic` first, because they decide
+/// what Vulkan ignores. A struct that the description has fields for is `unsupported`. An error changes nothing.
+[[nodiscard]] Result<> add_structs(PsoDesc& desc, const void* chain, const Resolver& resolver = {});
+/// The same for structs that extend a stage.
+[[nodiscard]] Result<> add_structs(ShaderStage& stage, const void* chain, const Resolver& resolver = {});
 
 // Recipes: layouts and passes as bytes, for `Asset::bytes` and packs. They are the same on every machine, so the hash
 // of one can serve as its id. A `pNext` struct that a recipe cannot hold is `unsupported`, by name.
@@ -125,6 +144,10 @@ struct LayoutInfo {
     VkPipelineLayoutCreateFlags flags = 0;
     /// What an immutable sampler was created with. Needed only if there are any.
     std::function<const VkSamplerCreateInfo*(VkSampler sampler)> sampler{};
+    /// Needed only if one of those has a Y'CbCr conversion.
+    FindConversion conversion{};
+    /// A bit for each set whose layout is `VK_NULL_HANDLE`, as a library's may be. Its element of `sets` is not read.
+    std::uint64_t null_sets = 0;
 };
 
 [[nodiscard]] Result<std::vector<std::byte>> layout_recipe(const LayoutInfo& info);

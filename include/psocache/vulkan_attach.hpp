@@ -15,6 +15,10 @@
     DO(vkDestroyShaderModule)                                                                                          \
     DO(vkCreateSampler)                                                                                                \
     DO(vkDestroySampler)                                                                                               \
+    DO(vkCreateSamplerYcbcrConversion)                                                                                 \
+    DO(vkCreateSamplerYcbcrConversionKHR)                                                                              \
+    DO(vkDestroySamplerYcbcrConversion)                                                                                \
+    DO(vkDestroySamplerYcbcrConversionKHR)                                                                             \
     DO(vkCreateDescriptorSetLayout)                                                                                    \
     DO(vkDestroyDescriptorSetLayout)                                                                                   \
     DO(vkCreatePipelineLayout)                                                                                         \
@@ -30,6 +34,7 @@
     DO(vkCreateGraphicsPipelines)                                                                                      \
     DO(vkCreateComputePipelines)                                                                                       \
     DO(vkCreateRayTracingPipelinesKHR)                                                                                 \
+    DO(vkDestroyPipeline)                                                                                              \
     DO(vkDestroyDevice)
 
 /// Vulkan's own functions, with Vulkan's signatures and rules. They work from the first `attach` on, and for a device

@@ -119,6 +119,8 @@ using attaching::Parts;
 
 PSO_CREATE(vkCreateShaderModule, objects);
 PSO_CREATE(vkCreateSampler, objects);
+PSO_CREATE(vkCreateSamplerYcbcrConversion, objects);
+PSO_CREATE(vkCreateSamplerYcbcrConversionKHR, objects);
 PSO_CREATE(vkCreateDescriptorSetLayout, objects);
 PSO_CREATE(vkCreatePipelineLayout, objects);
 PSO_CREATE(vkCreateRenderPass, objects);
@@ -127,6 +129,9 @@ PSO_CREATE(vkCreateRenderPass2KHR, objects);
 PSO_CREATE(vkCreatePipelineCache, caches);
 PSO_DESTROY(vkDestroyShaderModule, remove_module);
 PSO_DESTROY(vkDestroySampler, remove_sampler);
+PSO_DESTROY(vkDestroySamplerYcbcrConversion, remove_conversion);
+PSO_DESTROY(vkDestroySamplerYcbcrConversionKHR, remove_conversion);
+PSO_DESTROY(vkDestroyPipeline, remove_pipeline);
 PSO_DESTROY(vkDestroyDescriptorSetLayout, remove_set);
 PSO_DESTROY(vkDestroyPipelineLayout, remove_layout);
 PSO_DESTROY(vkDestroyRenderPass, remove_pass);

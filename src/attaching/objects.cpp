@@ -39,12 +39,14 @@ Objects::Objects(const Next& next, store::Captured& captured, const Options& opt
       holdings_(captured, options),
       resolver_{.shader = [this](const VkPipelineShaderStageCreateInfo& stage) { return shader_of(stage); },
                 .layout = [this](VkPipelineLayout handle) { return or_unseen(layouts_.find(handle), "layout"); },
-                .subpass = [this](VkRenderPass handle, std::uint32_t subpass) { return subpass_of(handle, subpass); }} {
-}
+                .subpass = [this](VkRenderPass handle, std::uint32_t subpass) { return subpass_of(handle, subpass); },
+                .linked = [this](VkPipeline handle) { return or_unseen(libraries_.find(handle), "library"); },
+                .conversion = [this](VkSamplerYcbcrConversion handle) { return conversion_of(handle); }} {}
 
 void Objects::add(VkShaderModule handle, const VkShaderModuleCreateInfo& info) {
     for (const VkBaseInStructure& next : vulkan::Chain(info.pNext)) {
-        if (next.sType != VK_STRUCTURE_TYPE_SHADER_MODULE_VALIDATION_CACHE_CREATE_INFO_EXT) {
+        if (const registry::Struct* const known = registry::find_struct(next.sType);
+            known == nullptr || known->role != registry::Role::hint) {
             return modules_.add(handle, {vulkan::unknown_struct("a shader module", next)});
         }
     }
@@ -55,7 +57,27 @@ void Objects::add(VkShaderModule handle, const VkShaderModuleCreateInfo& info) {
 }
 
 void Objects::add(VkSampler handle, const VkSamplerCreateInfo& info) {
-    samplers_.add(handle, {vulkan::capture_sampler(info)});
+    samplers_.add(handle, {vulkan::capture_sampler(info, resolver_.conversion)});
+}
+
+void Objects::add(VkSamplerYcbcrConversion handle, const VkSamplerYcbcrConversionCreateInfo& info) {
+    const registry::SamplerYcbcrConversionInfo holder{};
+    const auto find = [&info](registry::Handle) { return &info; };
+    registry::StateWriter writer;
+    const Result<> added = writer.add(&holder, VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, {.conversion = find});
+    // One that cannot be stored stays unknown, which its samplers then report.
+    if (Result<Bytes> bytes = added ? writer.bytes() : added.error()) {
+        registry::State state = *registry::State::decode(*bytes);
+        conversions_.add(handle, {*std::move(bytes), std::move(state)});
+    }
+}
+
+/// The engine may not destroy a conversion while it makes a sampler with it, so the result lives long enough.
+const VkSamplerYcbcrConversionCreateInfo* Objects::conversion_of(VkSamplerYcbcrConversion handle) const {
+    const std::shared_ptr<Conversion> found = conversions_.find(handle);
+    const registry::Handle address =
+        found != nullptr ? found->state.find<registry::SamplerYcbcrConversionInfo>()->conversion : 0;
+    return reinterpret_cast<const VkSamplerYcbcrConversionCreateInfo*>(static_cast<std::uintptr_t>(address));
 }
 
 void Objects::add(VkDescriptorSetLayout handle, const VkDescriptorSetLayoutCreateInfo& info) {
@@ -95,7 +117,8 @@ Result<Bytes> Objects::recipe_of(const VkPipelineLayoutCreateInfo& info) const {
     const auto ranges = vulkan::array(info.pPushConstantRanges, info.pushConstantRangeCount);
     vulkan::LayoutRecipe layout{.flags = info.flags, .push_constants = {ranges.begin(), ranges.end()}};
     for (const VkDescriptorSetLayout& handle : vulkan::array(info.pSetLayouts, info.setLayoutCount)) {
-        Result<vulkan::SetRecipe> set = or_unseen(sets_.find(handle), "set layout");
+        Result<vulkan::SetRecipe> set =
+            handle == VK_NULL_HANDLE ? vulkan::SetRecipe{.is_null = true} : or_unseen(sets_.find(handle), "set layout");
         if (!set) {
             return set.error();
         }
@@ -152,7 +175,8 @@ Result<Targets> Objects::subpass_of(VkRenderPass handle, std::uint32_t subpass) 
 
 Result<> Objects::use(const PsoDesc& desc, std::span<const VkPipelineShaderStageCreateInfo> stages) {
     std::vector<Holdings::Holding> inline_code;
-    for (const VkPipelineShaderStageCreateInfo& stage : stages) {
+    // A library without shaders may have anything in their place.
+    for (const VkPipelineShaderStageCreateInfo& stage : stages.first(desc.program.stages.empty() ? 0 : stages.size())) {
         if (const VkShaderModuleCreateInfo* const code = inline_code_of(stage)) {
             inline_code.push_back(holdings_.hold(AssetKind::shader, code_of(*code)));
         }

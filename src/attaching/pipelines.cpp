@@ -1,6 +1,5 @@
 #include "attaching/pipelines.hpp"
 
-#include "vulkan/create_flags.hpp"
 #include "vulkan/describer.hpp"
 #include "vulkan/driver_cache.hpp"
 #include "vulkan/feedback.hpp"
@@ -11,6 +10,8 @@ namespace pso::attaching {
 namespace {
 
 using vulkan::count_of;
+
+constexpr auto binary_info_type = static_cast<VkStructureType>(1000483002);
 
 bool has_flag(const auto& info, std::uint64_t flag) {
     return (vulkan::flags_of(info.flags, info.pNext) & flag) != 0;
@@ -27,20 +28,10 @@ bool derives_by_index(const auto& info) {
 /// Vulkan forbids a cache where pipeline binaries are made or used.
 bool uses_binaries(const auto& info) {
     return has_flag(info, vulkan::capture_data_flag) ||
-           vulkan::find_in<VkBaseInStructure>(info.pNext, vulkan::binary_info_type) != nullptr;
+           vulkan::find_in<VkBaseInStructure>(info.pNext, binary_info_type) != nullptr;
 }
 
-Error reason_for(const auto& info, const Error& refusal) {
-    const auto* linked =
-        vulkan::find_in<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-    if (has_flag(info, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)) {
-        return {Errc::unsupported, "it is a pipeline library"};
-    }
-    return linked != nullptr && linked->libraryCount > 0 ? Error{Errc::unsupported, "it links pipeline libraries"}
-                                                         : refusal;
-}
-
-std::span<const VkPipelineShaderStageCreateInfo> stages_in(const VkGraphicsPipelineCreateInfo& info) {
+std::span<const VkPipelineShaderStageCreateInfo> stages_in(const auto& info) {
     return vulkan::array(info.pStages, info.stageCount);
 }
 
@@ -85,35 +76,45 @@ VkResult Pipelines::pass_through(Digest likeness, const Error& reason, VkPipelin
     return result;
 }
 
+template <class Info>
+Result<PsoDesc> Pipelines::describe(const Info& info) {
+    if (uses_binaries(info)) {
+        return Error{Errc::unsupported, "it makes or uses pipeline binaries"};
+    }
+    Result<PsoDesc> desc = vulkan::Describer(objects_.resolver()).describe(info);
+    const Result<> saved = desc ? objects_.use(*desc, stages_in(info)) : Result<>();
+    return saved ? std::move(desc) : saved.error();
+}
+
 template <class Info, class Function>
 VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) {
     Info info = call.infos.front();
     const auto create_with = [&](VkPipelineCache cache) {
         return function(next_.device, cache, 1, &info, call.allocator, call.pipelines);
     };
-    const Caching caching = uses_binaries(info) ? Caching::as_asked : Caching::ours;
-    Result<PsoDesc> desc = caching == Caching::ours ? vulkan::Describer(objects_.resolver()).describe(info)
-                                                    : Error{Errc::unsupported, "it makes or uses pipeline binaries"};
-    if (const Result<> saved = desc ? objects_.use(*desc, stages_in(info)) : Result<>(); !saved) {
-        desc = saved.error();
-    }
-    if (!desc) {
-        const Error reason = reason_for(info, desc.error());
-        return pass_through(likeness_of(info, objects_.resolver(), reason), reason, call.cache, caching, create_with);
-    }
-
-    vulkan::Feedback feedback;
-    if (hit_feedback_) {
-        feedback.ask(info);
-    }
+    const Result<PsoDesc> desc = describe(info);
     VkResult result = VK_SUCCESS;
-    const auto make = [&](DriverCache* ours) {
-        result = create_with(ours_or(ours, call.cache));
-        return as_created(result, result == VK_SUCCESS ? feedback.hit() : Hit::unknown);
-    };
-    caches_.note_creation(call.cache, creations_.create(*desc, {.make = make,
-                                                                .probes = probes(info),
-                                                                .has_filled_cache = caches_.is_filled(call.cache)}));
+    if (desc) {
+        vulkan::Feedback feedback;
+        if (hit_feedback_) {
+            feedback.ask(info);
+        }
+        const auto make = [&](DriverCache* ours) {
+            result = create_with(ours_or(ours, call.cache));
+            return as_created(result, result == VK_SUCCESS ? feedback.hit() : Hit::unknown);
+        };
+        caches_.note_creation(
+            call.cache,
+            creations_.create(
+                *desc, {.make = make, .probes = probes(info), .has_filled_cache = caches_.is_filled(call.cache)}));
+    } else {
+        result = pass_through(likeness_of(info, objects_.resolver(), desc.error()), desc.error(), call.cache,
+                              uses_binaries(info) ? Caching::as_asked : Caching::ours, create_with);
+    }
+    if (result == VK_SUCCESS && has_flag(call.infos.front(), VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)) {
+        const Result<Digest> name = desc ? digest(*desc) : desc.error();
+        objects_.add_library(*call.pipelines, name ? name : with_context("one of its libraries", name.error()));
+    }
     return result;
 }
 
@@ -161,16 +162,39 @@ VkResult Pipelines::create(const CreateCall<VkComputePipelineCreateInfo>& call) 
 }
 
 VkResult Pipelines::create(const CreateCall<VkRayTracingPipelineCreateInfoKHR>& call, VkDeferredOperationKHR deferred) {
-    const Error reason{Errc::unsupported, "it is a ray tracing pipeline"};
-    // A deferred creation goes on using its cache after the call, when ours may be gone.
-    const bool keeps_own =
-        deferred != VK_NULL_HANDLE || std::ranges::any_of(call.infos, uses_binaries<VkRayTracingPipelineCreateInfoKHR>);
-    return pass_through(Digest::of(reason.message), reason, call.cache, keeps_own ? Caching::as_asked : Caching::ours,
-                        [&](VkPipelineCache cache) {
-                            return next_.vkCreateRayTracingPipelinesKHR(next_.device, deferred, cache,
-                                                                        count_of(call.infos), call.infos.data(),
-                                                                        call.allocator, call.pipelines);
-                        });
+    const auto is_library = [](const auto& info) { return has_flag(info, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR); };
+    const auto at_once = [this](VkDevice device, auto... rest) {
+        return next_.vkCreateRayTracingPipelinesKHR(device, VK_NULL_HANDLE, rest...);
+    };
+    // A library's handle has to be known before anything links it, and it is small. Vulkan lets any call finish at
+    // once.
+    if (deferred == VK_NULL_HANDLE || call.infos.size() != 1 || is_library(call.infos.front())) {
+        const VkResult result = create_each(call, at_once);
+        return deferred != VK_NULL_HANDLE && result == VK_SUCCESS ? VK_OPERATION_NOT_DEFERRED_KHR : result;
+    }
+
+    // A deferred creation goes on using its cache after the call, when ours may be gone. So it is deferred as asked
+    // unless our cache has it, and it is recorded either way.
+    const auto as_asked = [&](VkPipelineCache cache) {
+        return next_.vkCreateRayTracingPipelinesKHR(next_.device, deferred, cache, 1, call.infos.data(), call.allocator,
+                                                    call.pipelines);
+    };
+    const Result<PsoDesc> desc = describe(call.infos.front());
+    if (!desc) {
+        return pass_through(Digest::of(desc.error().message), desc.error(), call.cache, Caching::as_asked, as_asked);
+    }
+    VkResult result = VK_SUCCESS;
+    const auto make = [&](DriverCache* ours) {
+        result = ours != nullptr ? at_once(next_.device, vulkan::handle_of(*ours), 1U, call.infos.data(),
+                                           call.allocator, call.pipelines)
+                                 : as_asked(call.cache);
+        result = ours != nullptr && result == VK_SUCCESS ? VK_OPERATION_NOT_DEFERRED_KHR : result;
+        return as_created(result, Hit::unknown);
+    };
+    caches_.note_creation(
+        call.cache,
+        creations_.create(*desc, {.make = make, .probes = probes(call.infos.front()), .has_filled_cache = true}));
+    return result;
 }
 
 } // namespace pso::attaching

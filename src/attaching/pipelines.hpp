@@ -32,6 +32,9 @@ private:
     /// Whether the driver may be given a cache of ours.
     enum class Caching : std::uint8_t { ours, as_asked };
 
+    /// Also has the description's assets saved.
+    template <class Info>
+    [[nodiscard]] Result<PsoDesc> describe(const Info& info);
     template <class Info, class Function>
     [[nodiscard]] VkResult create_each(const CreateCall<Info>& call, Function function);
     template <class Info, class Function>

@@ -34,6 +34,17 @@ Errand::~Errand() {
     }
 }
 
+bool Errand::refuses(const Flight& flight, Need need) const {
+    const bool too_slow =
+        need == Need::courtesy || (need == Need::result && graph_->has_low_priority(flight.owner().thread_));
+    return (urgent() && too_slow) || flight.owner().stuck_;
+}
+
+bool Errand::would_wait(const Flight& flight) const {
+    const std::lock_guard lock(graph_->mutex_);
+    return !impatient() && !graph_->leads_to(thread_, flight) && !refuses(flight, Need::result);
+}
+
 Waited Errand::wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need need, Deadline deadline) {
     if (impatient()) {
         return Waited::refused;
@@ -47,9 +58,7 @@ Waited Errand::wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need ne
         if ((graph_->stopped() && need != Need::end) || std::chrono::steady_clock::now() >= deadline) {
             return Waited::expired;
         }
-        const bool too_slow =
-            need == Need::courtesy || (need == Need::result && graph_->has_low_priority(flight.owner().thread_));
-        return (urgent() && too_slow) || flight.owner().stuck_ ? std::optional(Waited::refused) : std::nullopt;
+        return refuses(flight, need) ? std::optional(Waited::refused) : std::nullopt;
     };
 
     // Only the wait that would close a circle is refused, so this is asked once.

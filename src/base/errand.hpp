@@ -77,6 +77,8 @@ public:
     /// An urgent errand that does wait makes the Flight's errand urgent, which then applies the same rules.
     [[nodiscard]] Waited wait(Flight& flight, std::unique_lock<std::mutex>& guard, Need need = Need::result,
                               Deadline deadline = Deadline::max());
+    /// Whether `wait` would wait for the Flight's result now. Call it with the guard held.
+    [[nodiscard]] bool would_wait(const Flight& flight) const;
     /// Makes this errand urgent, and with it everything that it waits for.
     void hurry();
     /// Says whether its thread is in a call that may never return.
@@ -94,6 +96,9 @@ public:
 private:
     friend class Flight;
     friend class WaitGraph;
+
+    /// Needs the graph's mutex.
+    [[nodiscard]] bool refuses(const Flight& flight, Need need) const;
 
     WaitGraph* graph_;
     const std::thread::id thread_ = std::this_thread::get_id();

@@ -71,8 +71,9 @@ Result<> Device::State::create_instance(const DeviceOptions& options) {
     if (vkGetInstanceProcAddr == nullptr && volkInitialize() != VK_SUCCESS) {
         return Error{Errc::not_found, "no Vulkan loader is installed"};
     }
-    api_version = std::min(options.api_version, volkGetInstanceVersion());
-    if (api_version < VK_API_VERSION_1_1) {
+    // The loader's version limits only the instance's own functions, and not the device's.
+    api_version = options.api_version;
+    if (std::min(api_version, volkGetInstanceVersion()) < VK_API_VERSION_1_1) {
         return Error{Errc::unsupported, "Vulkan 1.1 or later is needed"};
     }
     const char* const layer = "VK_LAYER_KHRONOS_validation";
@@ -161,8 +162,11 @@ Result<> Device::State::create_device(const DeviceOptions& options) {
     device_info.queueCreateInfoCount = 1;
     device_info.pQueueCreateInfos = &queue_info;
 
-    const std::uint32_t minor = std::min(VK_API_VERSION_MINOR(std::min(api_version, properties.apiVersion)), 3U);
+    const std::uint32_t minor = std::min(VK_API_VERSION_MINOR(std::min(api_version, properties.apiVersion)), 4U);
     selection.emplace(gpu, minor, options).fill(device_info);
+    for (const std::string& name : selection->unknown()) {
+        log.warn("the feature {} is newer than this version of psocache, which cannot enable it", name);
+    }
     VkDevice created = VK_NULL_HANDLE;
     if (const VkResult result = vkCreateDevice(gpu, &device_info, nullptr, &created)) {
         return call_failed("vkCreateDevice", result);

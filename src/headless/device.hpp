@@ -22,8 +22,8 @@ struct DeviceOptions {
     bool everything = false;
     /// Names to leave off all the same.
     std::vector<std::string> without{};
-    /// The latest version to use, from 1.1 to 1.3.
-    std::uint32_t api_version = VK_API_VERSION_1_3;
+    /// The latest version to use, from 1.1 to 1.4.
+    std::uint32_t api_version = VK_MAKE_API_VERSION(0, 1, 4, 0);
     /// The index of a GPU, or part of its name. Empty: a discrete GPU before an integrated one before any other.
     std::string gpu{};
     /// Runs under the Khronos validation layer; an error if that is not installed.

@@ -24,6 +24,7 @@ public:
     /// `info` then points into this object.
     void fill(VkDeviceCreateInfo& info);
     [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
+    [[nodiscard]] const std::vector<std::string>& unknown() const { return unknown_; }
 
 private:
     /// Room for any feature struct.
@@ -50,10 +51,12 @@ private:
     using NameSet = std::set<std::string, std::less<>>;
     NameSet offered_extensions_;
     NameSet without_;
+    NameSet wanted_;
     NameSet chosen_;
     std::vector<Offer> offers_;
     std::vector<const char*> extensions_;
     std::vector<std::string> missing_;
+    std::vector<std::string> unknown_;
 };
 
 } // namespace pso::headless

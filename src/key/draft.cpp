@@ -185,7 +185,13 @@ Topology class_of(Topology topology, bool restart, Shape shape) {
 } // namespace
 
 Shape shape_of(const Program& program) {
-    Shape shape{.kind = program.kind, .tessellation = false, .geometry = false};
+    const bool library = program.flags.has(ProgramFlag::library);
+    // A library without the vertex stages may be linked to a geometry shader.
+    Shape shape{.kind = program.kind,
+                .tessellation = false,
+                .geometry = library && !program.parts.has(Part::pre_raster),
+                .library = library,
+                .links = !program.libraries.empty()};
     for (const ShaderStage& stage : program.stages) {
         shape.tessellation = shape.tessellation || stage.stage == Stage::tess_evaluation;
         shape.geometry = shape.geometry || stage.stage == Stage::geometry;
@@ -243,7 +249,8 @@ StateDraft draft(const RenderState& state, Shape shape, Attachments attachments,
                       .blend = state.blend,
                       .shading_rate = dynamic.has(Dynamic::shading_rate) ? ShadingRate{} : state.shading_rate,
                       .dynamic = dynamic,
-                      .extension = state.extension};
+                      .extension = state.extension,
+                      .vulkan = state.vulkan};
     clear_ignored(result.raster, dynamic, shape);
     clear_ignored(result.viewports, dynamic);
     clear_ignored(result.multisample, dynamic, attachments);

@@ -17,8 +17,16 @@ struct Shape {
     PipelineKind kind = PipelineKind::graphics;
     bool tessellation = true;
     bool geometry = true;
+    bool library = false;
+    bool links = false; ///< It has libraries, and then no state of its own.
 
-    [[nodiscard]] bool draws() const { return kind == PipelineKind::graphics || kind == PipelineKind::mesh; }
+    /// Whether rays are traced with it, so that it has group handles.
+    [[nodiscard]] bool traces() const { return kind == PipelineKind::ray_tracing && !library; }
+    [[nodiscard]] bool involves_libraries() const { return library || links; }
+    /// Whether it has the other three parts of a description.
+    [[nodiscard]] bool draws() const {
+        return (kind == PipelineKind::graphics || kind == PipelineKind::mesh) && !links;
+    }
 };
 
 /// All that the render state depends on in the targets. The default is the one for which most state matters.
@@ -78,6 +86,7 @@ struct StateDraft {
     ShadingRate shading_rate{};
     DynamicSet dynamic{};
     ByteView extension{};
+    ByteView vulkan{};
 };
 
 struct TargetsDraft {

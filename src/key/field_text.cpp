@@ -3,11 +3,30 @@
 #include "base/text.hpp"
 #include "key/fields.hpp"
 #include "key/value_text.hpp"
+#include "registry/meaning.hpp"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 
 namespace pso::key {
 namespace {
+
+/// The members of Vulkan state by their names. Nothing for other values, and for bytes that this version cannot read.
+template <class T>
+std::optional<std::vector<FieldText>> vulkan_fields([[maybe_unused]] const Path& path,
+                                                    [[maybe_unused]] const T& value) {
+    if constexpr (std::is_same_v<T, VulkanState>) {
+        if (const Result<registry::State> state = path.name == "vulkan" ? registry::State::decode(value) : Error{}) {
+            std::vector<FieldText> fields;
+            for (registry::Setting& setting : registry::settings_of(*state)) {
+                fields.push_back({(path / setting.path).text(), std::move(setting.value)});
+            }
+            return fields;
+        }
+    }
+    return std::nullopt;
+}
 
 class Dumper {
 public:
@@ -16,7 +35,9 @@ public:
     template <class T>
     void add(const Path& path, const T& value, const T& usual, bool always = false) {
         if constexpr (Leaf<T>) {
-            if (always || show_ == Show::all || value != usual) {
+            if (const auto named = vulkan_fields(path, value); named && !named->empty()) {
+                fields_.insert(fields_.end(), named->begin(), named->end());
+            } else if (always || show_ == Show::all || value != usual) {
                 fields_.push_back({path.text(), value_text(value)});
             }
         } else if constexpr (Array<T> || Sequence<T>) {
@@ -61,7 +82,9 @@ public:
             return;
         }
         if constexpr (Leaf<T>) {
-            found_.push_back({path.text(), value_text(wanted), value_text(known)});
+            if (!compare_named(vulkan_fields(path, wanted), vulkan_fields(path, known))) {
+                found_.push_back({path.text(), value_text(wanted), value_text(known)});
+            }
         } else if constexpr (Array<T> || Sequence<T>) {
             compare_elements(path, wanted, known);
         } else {
@@ -74,13 +97,35 @@ public:
     [[nodiscard]] std::vector<Difference> take() && { return std::move(found_); }
 
 private:
+    /// False unless it has found a difference.
+    bool compare_named(const std::optional<std::vector<FieldText>>& wanted,
+                       const std::optional<std::vector<FieldText>>& known) {
+        if (!wanted || !known) {
+            return false;
+        }
+        std::map<std::string_view, Difference> both;
+        for (const FieldText& field : *wanted) {
+            both[field.path] = {field.path, field.value, "absent"};
+        }
+        for (const FieldText& field : *known) {
+            both.try_emplace(field.path, Difference{field.path, "absent"}).first->second.known = field.value;
+        }
+        const std::size_t before = found_.size();
+        for (auto& [path, difference] : both) {
+            if (difference.wanted != difference.known) {
+                found_.push_back(std::move(difference));
+            }
+        }
+        return found_.size() > before;
+    }
+
     template <class T>
     static std::uint64_t place(const T& list, std::size_t index) {
         if (index == list.size()) {
             return ~std::uint64_t{0};
         }
         if constexpr (Ranked<typename T::value_type>) {
-            return rank(list[index]);
+            return are_traced(list) ? index : rank(list[index]);
         } else {
             return index;
         }

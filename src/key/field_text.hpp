@@ -22,7 +22,8 @@ enum class Show : std::uint8_t {
     all,
 };
 
-/// In declaration order. Setting each of them in a default description gives `desc` again.
+/// In declaration order. Setting each of them in a default description gives `desc` again, but for the members
+/// of Vulkan state, which can be set only as a whole, in bytes.
 [[nodiscard]] std::vector<FieldText> dump(const PsoDesc& desc, Show show = Show::changed);
 
 /// Sets one field. Letter case and surrounding spaces do not matter, and an index past the end of a list grows it.

@@ -46,6 +46,25 @@ constexpr void fields(Of<ShaderStage>, const F& f, T&... t) {
     f(4, "constants", t.constants...);
     f(5, "subgroup_size", t.subgroup_size...);
     f(6, "flags", t.flags...);
+    f(7, "vulkan", t.vulkan...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<ShaderGroup>, const F& f, T&... t) {
+    f(1, "kind", t.kind...);
+    f(2, "general", t.general...);
+    f(3, "closest_hit", t.closest_hit...);
+    f(4, "any_hit", t.any_hit...);
+    f(5, "intersection", t.intersection...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<RayTracing>, const F& f, T&... t) {
+    f(1, "groups", t.groups...);
+    f(2, "max_recursion", t.max_recursion...);
+    f(3, "payload_size", t.payload_size...);
+    f(4, "attribute_size", t.attribute_size...);
+    f(5, "dynamic_stack_size", t.dynamic_stack_size...);
 }
 
 template <class F, class... T>
@@ -54,6 +73,10 @@ constexpr void fields(Of<Program>, const F& f, T&... t) {
     f(2, "stages", t.stages...);
     f(3, "flags", t.flags...);
     f(4, "extension", t.extension...);
+    f(5, "vulkan", t.vulkan...);
+    f(6, "parts", t.parts...);
+    f(7, "libraries", t.libraries...);
+    f(8, "ray_tracing", t.ray_tracing...);
 }
 
 template <class F, class... T>
@@ -236,6 +259,7 @@ constexpr void fields(Of<RenderState>, const F& f, T&... t) {
     f(6, "shading_rate", t.shading_rate...);
     f(7, "dynamic", t.dynamic...);
     f(8, "extension", t.extension...);
+    f(9, "vulkan", t.vulkan...);
 }
 
 /// A type that stands in for a struct of the description has the same member names, and calls that struct `Model`.
@@ -334,6 +358,10 @@ inline constexpr std::size_t limit = 256;
 template <>
 inline constexpr std::size_t limit<ShaderStage> = 8;
 template <>
+inline constexpr std::size_t limit<ShaderGroup> = 16384;
+template <>
+inline constexpr std::size_t limit<Digest> = 8192;
+template <>
 inline constexpr std::size_t limit<Constant> = 1024;
 template <>
 inline constexpr std::size_t limit<Format> = max_color_targets;
@@ -341,6 +369,21 @@ template <>
 inline constexpr std::size_t limit<char> = 1024;
 template <>
 inline constexpr std::size_t limit<std::byte> = 65536;
+
+inline constexpr std::size_t max_traced_stages = 8192;
+
+[[nodiscard]] constexpr bool is_traced(Stage stage) {
+    return stage >= Stage::ray_generation;
+}
+
+/// Whether the order of these stages counts, and their limit is `max_traced_stages`. Other stages are sorted.
+[[nodiscard]] inline bool are_traced(const std::vector<ShaderStage>& stages) {
+    return !stages.empty() && is_traced(stages.front().stage);
+}
+template <class List>
+[[nodiscard]] constexpr bool are_traced(const List& /*others*/) {
+    return false;
+}
 
 // What identifies an element of a list whose order means nothing. It is always the element's first field.
 

@@ -180,7 +180,7 @@ Result<PsoKey> Interner::canonical(const PsoKey& key) {
 
 PsoKey Interner::fold(const PsoKey& key, DynamicSet states) {
     const Shape shape = tables_->programs.value(number(key.program));
-    if (!shape.draws()) {
+    if (!shape.draws() || shape.library) {
         return key;
     }
     // First without `states`: a value behind an enable that is off must go before that enable becomes dynamic.
@@ -192,6 +192,10 @@ PsoKey Interner::fold(const PsoKey& key, DynamicSet states) {
 
 PipelineKind Interner::kind(ProgramKey key) const {
     return tables_->programs.value(number(key)).kind;
+}
+
+Shape Interner::shape(ProgramKey key) const {
+    return tables_->programs.value(number(key));
 }
 
 Program Interner::program(ProgramKey key) const {

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
+#include "key/draft.hpp"
 #include "key/encoding.hpp"
 
 #include <psocache/desc.hpp>
@@ -56,11 +57,13 @@ public:
     /// The canonical key for parts that were interned one by one; `invalid` if they do not fit together.
     [[nodiscard]] Result<PsoKey> canonical(const PsoKey& key);
 
-    /// The canonical key with `states` dynamic as well, so their values no longer count. A compute key is unchanged.
+    /// The canonical key with `states` dynamic as well, so their values no longer count. That of a compute pipeline, a
+    /// library or a link is unchanged.
     [[nodiscard]] PsoKey fold(const PsoKey& key, DynamicSet states);
 
     // References stay valid as long as the Interner. Programs are many, so they are kept only encoded.
     [[nodiscard]] PipelineKind kind(ProgramKey key) const;
+    [[nodiscard]] Shape shape(ProgramKey key) const;
     [[nodiscard]] Program program(ProgramKey key) const;
     [[nodiscard]] LayoutId layout(LayoutKey key) const;
     [[nodiscard]] const VertexInput& vertex_input(VertexInputKey key) const;

@@ -150,6 +150,7 @@ static_assert(std::size(format_names) + format_gap == static_cast<std::size_t>(F
 template <auto Last, std::size_t Size>
 Names up_to(const std::string_view (&table)[Size]) {
     static_assert(Size == static_cast<std::size_t>(Last) + 1);
+    static_assert(Size <= 64, "a set of Flags has no bit for the last one");
     return table;
 }
 
@@ -167,8 +168,19 @@ Names names(PipelineKind) {
 
 Names names(Stage) {
     static constexpr std::string_view table[] = {
-        "vertex", "tess_control", "tess_evaluation", "geometry", "fragment", "compute", "task", "mesh"};
-    return up_to<Stage::mesh>(table);
+        "vertex", "tess_control",   "tess_evaluation", "geometry",    "fragment", "compute",      "task",
+        "mesh",   "ray_generation", "any_hit",         "closest_hit", "miss",     "intersection", "callable"};
+    return up_to<Stage::callable>(table);
+}
+
+Names names(Part) {
+    static constexpr std::string_view table[] = {"vertex_input", "pre_raster", "fragment", "output"};
+    return up_to<Part::output>(table);
+}
+
+Names names(GroupKind) {
+    static constexpr std::string_view table[] = {"general", "triangles", "procedural"};
+    return up_to<GroupKind::procedural>(table);
 }
 
 Names names(StageFlag) {
@@ -187,8 +199,11 @@ Names names(ProgramFlag) {
                                                  "descriptor_buffer",
                                                  "indirect_bindable",
                                                  "no_protected_access",
-                                                 "protected_access_only"};
-    return up_to<ProgramFlag::protected_access_only>(table);
+                                                 "protected_access_only",
+                                                 "library",
+                                                 "skip_triangles",
+                                                 "skip_procedural"};
+    return up_to<ProgramFlag::skip_procedural>(table);
 }
 
 Names names(Topology) {

@@ -15,6 +15,8 @@ namespace pso::key {
 using Names = std::span<const std::string_view>;
 [[nodiscard]] Names names(PipelineKind);
 [[nodiscard]] Names names(Stage);
+[[nodiscard]] Names names(Part);
+[[nodiscard]] Names names(GroupKind);
 [[nodiscard]] Names names(StageFlag);
 [[nodiscard]] Names names(ProgramFlag);
 [[nodiscard]] Names names(Topology);

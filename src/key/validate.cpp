@@ -1,18 +1,16 @@
 #include "key/validate.hpp"
 
 #include "base/text.hpp"
+#include "key/encoding.hpp"
 #include "key/format_traits.hpp"
+#include "key/validate_program.hpp"
+#include "key/wire.hpp"
 
 #include <algorithm>
 #include <bit>
 
 namespace pso::key {
 namespace {
-
-template <class... Args>
-Error refuse(const Path& path, fmt::format_string<Args...> why, Args&&... args) {
-    return {Errc::invalid, path.text() + ": " + fmt::format(why, std::forward<Args>(args)...)};
-}
 
 Result<> power_of_two(const Path& path, std::uint32_t value, std::uint32_t largest) {
     if (!std::has_single_bit(value) || value > largest) {
@@ -51,46 +49,8 @@ Result<> rules(const Path& path, const ShaderStage& stage) {
     return stage.subgroup_size == 0 ? Result<>() : power_of_two(path / "subgroup_size", stage.subgroup_size, 128);
 }
 
-struct StageRule {
-    Stage required;
-    Flags<Stage> allowed;
-};
-
-StageRule stage_rule(PipelineKind kind) {
-    switch (kind) {
-    case PipelineKind::mesh: return {Stage::mesh, {Stage::task, Stage::mesh, Stage::fragment}};
-    case PipelineKind::compute: return {Stage::compute, {Stage::compute}};
-    default:
-        return {Stage::vertex,
-                {Stage::vertex, Stage::tess_control, Stage::tess_evaluation, Stage::geometry, Stage::fragment}};
-    }
-}
-
 Result<> rules(const Path& path, const Program& program) {
-    if (program.flags.has(ProgramFlag::no_protected_access) && program.flags.has(ProgramFlag::protected_access_only)) {
-        return refuse(path / "flags", "no_protected_access contradicts protected_access_only");
-    }
-    if (program.kind == PipelineKind::ray_tracing) {
-        return {};
-    }
-    const Path stages = path / "stages";
-    const StageRule rule = stage_rule(program.kind);
-    Flags<Stage> present;
-    for (std::size_t index = 0; index < program.stages.size(); ++index) {
-        const Stage stage = program.stages[index].stage;
-        if (!rule.allowed.has(stage)) {
-            return refuse(stages[index] / "stage", "a {} stage has no place when program.kind is {}", name_of(stage),
-                          name_of(program.kind));
-        }
-        present.add(stage);
-    }
-    if (!present.has(rule.required)) {
-        return refuse(stages, "a {} pipeline needs a {} stage", name_of(program.kind), name_of(rule.required));
-    }
-    if (present.has(Stage::tess_control) != present.has(Stage::tess_evaluation)) {
-        return refuse(stages, "tessellation needs both a tess_control and a tess_evaluation stage");
-    }
-    return {};
+    return validate_composition(path, program);
 }
 
 Result<> rules(const Path& path, const VertexAttribute& attribute) {
@@ -213,11 +173,12 @@ private:
     template <class T>
     void check_elements(const Path& path, const T& list) {
         using Element = typename T::value_type;
-        check_size(path, list.size(), limit<Element>);
+        const bool in_order = are_traced(list);
+        check_size(path, list.size(), in_order ? max_traced_stages : limit<Element>);
         for (std::size_t index = 0; index < list.size() && result_; ++index) {
             check(path[index], list[index]);
             if constexpr (Ranked<Element>) {
-                for (std::size_t earlier = 0; earlier < index && result_; ++earlier) {
+                for (std::size_t earlier = 0; earlier < index && !in_order && result_; ++earlier) {
                     if (rank(list[earlier]) == rank(list[index])) {
                         keep(refuse(path[index] / first_field(list[index]), "the same as in {}", path[earlier].text()));
                     }
@@ -257,7 +218,12 @@ private:
 } // namespace
 
 Result<> validate(const Program& program) {
-    return Validator::run("program", program);
+    Result<> valid = Validator::run("program", program);
+    // No other part can reach the limit.
+    if (const std::size_t size = valid ? write_part(program, {}) : 0; size > max_part_size) {
+        return refuse({.name = "program"}, "it takes {} bytes, and the limit is {}", size, max_part_size);
+    }
+    return valid;
 }
 
 Result<> validate(const InputDraft& input) {
@@ -273,7 +239,7 @@ Result<> validate(const TargetsDraft& targets) {
 }
 
 Result<> validate_patches(Shape shape, Topology topology, std::uint32_t patch_size, DynamicSet dynamic) {
-    if (shape.kind != PipelineKind::graphics) {
+    if (shape.kind != PipelineKind::graphics || shape.links) {
         return {};
     }
     const Path path{.name = "vertex_input"};
@@ -285,7 +251,7 @@ Result<> validate_patches(Shape shape, Topology topology, std::uint32_t patch_si
     if (patches && !shape.tessellation && !shape.geometry) {
         return refuse(path / "topology", "patch_list needs tessellation stages");
     }
-    if (patches && patch_size == 0 && !dynamic.has(Dynamic::patch_size)) {
+    if (patches && patch_size == 0 && (shape.tessellation || !shape.library) && !dynamic.has(Dynamic::patch_size)) {
         return refuse(path / "patch_size", "a patch needs at least one control point");
     }
     return {};

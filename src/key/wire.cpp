@@ -8,6 +8,10 @@ namespace {
 /// Ends a nested struct. No field has it as its tag.
 constexpr unsigned end_tag = 0;
 
+/// The stages of a ray tracing program come last, under this tag. The first release takes more than 8 under their own
+/// tag for damage, whereas a tag that it does not know only makes the row `unsupported`.
+constexpr unsigned traced_stages_tag = 0x7f;
+
 /// Bits, not values: -0 is written as 0 whatever the compiler's floating-point mode.
 std::uint32_t float_bits(float value) {
     const auto bits = std::bit_cast<std::uint32_t>(value);
@@ -43,12 +47,18 @@ public:
         each_field([this](unsigned tag, std::string_view, const auto& field,
                           const auto& usual) { this->put_field(tag, field, usual); },
                    value, defaults);
+        if constexpr (std::is_same_v<Struct, Program>) {
+            if (are_traced(value.stages)) {
+                byte(traced_stages_tag);
+                put_list(value.stages);
+            }
+        }
     }
 
 private:
     template <class T, class Default>
     void put_field(std::size_t tag, const T& field, const Default& usual) {
-        if (!is_default(field, usual)) {
+        if (!is_default(field, usual) && !are_traced(field)) {
             byte(tag);
             put(field);
         }
@@ -105,7 +115,7 @@ private:
         varint(list.size());
         if constexpr (Ranked<typename T::value_type>) {
             // A list past its limit is invalid in any order.
-            if (list.size() <= limit<typename T::value_type> && !in_order(list)) {
+            if (list.size() <= limit<typename T::value_type> && !are_traced(list) && !in_order(list)) {
                 put_sorted(list);
                 return;
             }
@@ -172,6 +182,11 @@ public:
     template <class Part>
     [[nodiscard]] Result<> run(Part& part) {
         const unsigned last_tag = get_fields(part);
+        if constexpr (std::is_same_v<Part, Program>) {
+            if (take_tag(traced_stages_tag)) {
+                get_list(part.stages, max_traced_stages);
+            }
+        }
         if (!in_.rest().empty()) {
             stop_at(in_.fixed<std::uint8_t>(), last_tag);
         }
@@ -198,11 +213,22 @@ private:
 
     template <class T>
     void get_field(std::size_t tag, T& field, const T& usual) {
-        if (!in_.rest().empty() && in_.rest().front() == static_cast<std::byte>(tag)) {
-            static_cast<void>(in_.raw(1));
+        if (take_tag(tag)) {
             get(field);
         } else {
             field = usual;
+        }
+    }
+
+    bool take_tag(std::size_t tag) {
+        return !in_.rest().empty() && in_.rest().front() == static_cast<std::byte>(tag) && !in_.raw(1).empty();
+    }
+
+    template <class T>
+    void get_list(T& list, std::size_t most) {
+        list.resize(count(most));
+        for (auto& element : list) {
+            get(element);
         }
     }
 
@@ -211,10 +237,7 @@ private:
         if constexpr (Leaf<T>) {
             get_leaf(value);
         } else if constexpr (Sequence<T>) {
-            value.resize(count(limit<typename T::value_type>));
-            for (auto& element : value) {
-                get(element);
-            }
+            get_list(value, limit<typename T::value_type>);
         } else if constexpr (Array<T>) {
             for (std::size_t index = 0; index < value.size(); ++index) {
                 get_field(index + 1, value[index], typename T::value_type{});

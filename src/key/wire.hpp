@@ -32,9 +32,11 @@ void read_trusted(ByteView encoded, Part& part) {
 }
 
 inline constexpr std::size_t window_size = 2048;
+/// Writing a part again for each window takes quadratic time, so a longer one is written once, to the heap.
+inline constexpr std::size_t max_windowed_size = 2 * window_size;
 
 /// The encoding of a draft, seen through a window on the stack. Nearly every part fits; a longer one is written again
-/// for each further window, so that even then only `bytes` allocates.
+/// for each further window, so that up to `max_windowed_size` only `bytes` allocates.
 template <class Draft>
 class Encoding {
 public:
@@ -44,6 +46,13 @@ public:
 
     /// At most `window_size` bytes, valid until the next call.
     [[nodiscard]] ByteView window(std::size_t from) {
+        if (size_ > max_windowed_size) {
+            if (whole_.empty()) {
+                whole_.resize(size_);
+                size_ = write_part(draft_, whole_);
+            }
+            return ByteView(whole_).subspan(from, std::min(window_size, size_ - from));
+        }
         if (from != from_) {
             from_ = from;
             size_ = write_part(draft_, window_, from);
@@ -79,6 +88,7 @@ private:
     std::array<std::byte, window_size> window_;
     std::size_t from_ = 0;
     std::size_t size_;
+    Bytes whole_;
 };
 
 } // namespace pso::key

@@ -7,6 +7,7 @@
 #include "list/replay.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 namespace pso::list {
@@ -143,13 +144,56 @@ Pruned prune(const List& list, const PruneOptions& options) {
     return pruned;
 }
 
+namespace {
+
+/// Renaming changes the digest of a library, so the rows that link it have to follow.
+class LinkRenamer {
+public:
+    LinkRenamer(const List& list, const Renames& renames, Renames& unmatched)
+        : list_(list), renames_(renames), unmatched_(unmatched) {}
+
+    /// True if anything has changed.
+    bool rename(PsoDesc& desc) {
+        bool changed = list::rename_ids(desc, renames_, unmatched_);
+        for (Digest& library : desc.program.libraries) {
+            const Digest after = digest_after(library);
+            changed = std::exchange(library, after) != after || changed;
+        }
+        return changed;
+    }
+
+private:
+    Digest digest_after(Digest library) {
+        for (std::size_t row = rows_.size(); row < list_.size(); ++row) {
+            rows_.emplace(list_.digest(row), row);
+        }
+        const auto [known, fresh] = renamed_.try_emplace(library, library);
+        const auto row = rows_.find(library);
+        if (Result<PsoDesc> desc = fresh && row != rows_.end() ? list_.desc(row->second) : Error{};
+            desc && rename(*desc)) {
+            const Result<Digest> after = digest(*desc);
+            known->second = after ? *after : library;
+        }
+        return known->second;
+    }
+
+    const List& list_;
+    const Renames& renames_;
+    Renames& unmatched_;
+    std::map<Digest, std::size_t> rows_; ///< It is filled for the first link.
+    std::map<Digest, Digest> renamed_;
+};
+
+} // namespace
+
 Result<Remapped> remap(const List& list, const Renames& renames) {
     Remapped remapped{.unmatched = renames};
     detail::ListData& out = detail::ListData::of(remapped.list);
     list::RowCopier copier(detail::ListData::of(list), out);
+    LinkRenamer renamer(list, renames, remapped.unmatched);
     for (std::size_t row = 0; row < list.size(); ++row) {
         Result<PsoDesc> desc = list.desc(row);
-        if (!desc || !list::rename_ids(*desc, renames, remapped.unmatched)) {
+        if (!desc || !renamer.rename(*desc)) {
             remapped.unsupported += desc ? 0 : 1;
             copier.copy(row);
             continue;

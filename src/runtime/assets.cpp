@@ -36,36 +36,42 @@ Expected<> accept(std::string_view what, IdType id, Result<Asset> answer, Asset&
     return {};
 }
 
-/// Enough for the hashes of a description and all of its inputs.
-using NameBuffer = FixedBuffer<(max_stages + 3) * sizeof(Digest)>;
+/// Enough for the hashes of a description and all of its inputs, unless it traces rays.
+using NameBuffer = FixedBuffer<(usual_stages + 3) * sizeof(Digest)>;
+
+template <class Buffer>
+Digest name_with(Digest pso, const Content& content) {
+    BasicWriter<Buffer> hashes;
+    hashes.id(pso);
+    for (const Asset& shader : content.shaders) {
+        hashes.id(shader.content);
+    }
+    hashes.id(content.layout ? content.layout->content : ContentHash{});
+    hashes.id(content.pass ? content.pass->content : ContentHash{});
+    return Digest::of(hashes.view());
+}
 
 } // namespace
 
 Content Content::named_by(const PsoDesc& desc) {
     const auto asset = [](auto id) { return id ? std::optional(Asset{.content = {id.high, id.low}}) : std::nullopt; };
     Content content{.layout = asset(desc.layout), .pass = asset(desc.targets.pass)};
-    for (const ShaderStage& stage :
-         std::span(desc.program.stages).first(std::min(desc.program.stages.size(), max_stages))) {
-        content.shaders[content.shader_count++].content = {stage.shader.high, stage.shader.low};
+    for (const ShaderStage& stage : desc.program.stages) {
+        content.shaders.emplace_back().content = {stage.shader.high, stage.shader.low};
     }
     return content;
 }
 
 Digest Content::name(Digest pso) const {
-    BasicWriter<NameBuffer> hashes;
-    hashes.id(pso);
-    for (const Asset& shader : std::span(shaders).first(shader_count)) {
-        hashes.id(shader.content);
-    }
-    hashes.id(layout ? layout->content : ContentHash{});
-    hashes.id(pass ? pass->content : ContentHash{});
-    return Digest::of(hashes.view());
+    return shaders.size() <= usual_stages ? name_with<NameBuffer>(pso, *this) : name_with<Bytes>(pso, *this);
 }
 
 InterfaceHash Content::interface_hash() const {
-    std::array<InterfaceHash, max_stages> hashes{};
-    std::transform(shaders.begin(), shaders.end(), hashes.begin(), [](const Asset& a) { return a.interface_hash; });
-    return key::combine(std::span(hashes).first(shader_count));
+    PerStage<InterfaceHash> hashes;
+    for (const Asset& shader : shaders) {
+        hashes.emplace_back() = shader.interface_hash;
+    }
+    return key::combine(hashes);
 }
 
 store::Ancestry Content::ancestry(std::span<const ShaderStage> stages, Digest program) const {
@@ -78,10 +84,20 @@ store::Ancestry Content::ancestry(std::span<const ShaderStage> stages, Digest pr
     store::Ancestry ancestry{.layout = store::Tag{layout ? tag(layout->content, 0) : 0}};
     BasicWriter<NameBuffer> all;
     all.id(program);
-    for (std::size_t i = 0; i < shader_count; ++i) {
+    std::uint64_t further = 0;
+    for (std::size_t i = 0; i < shaders.size(); ++i) {
         const std::uint64_t shader = tag(shaders[i].content, hash64(as_bytes(stages[i].entry)));
-        ancestry.shaders[i] = store::Tag{shader};
-        all.fixed(shader);
+        if (i < ancestry.shaders.size()) {
+            ancestry.shaders[i] = store::Tag{shader};
+            all.fixed(shader);
+        } else {
+            further = mix(further, shader);
+        }
+    }
+    if (shaders.size() > ancestry.shaders.size()) {
+        // The journal has no room for them all, and a few of many are no better suspects than the rest.
+        ancestry.shaders = {};
+        all.fixed(further);
     }
     ancestry.program = program ? store::Tag{hash64(all.view())} : store::Tag::none;
     return ancestry;
@@ -120,13 +136,8 @@ Expected<> Assets::fetch_bindings(const PsoDesc& desc, Content& content) {
 }
 
 Expected<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
-    if (desc.program.kind == PipelineKind::ray_tracing) {
-        return Obstacle{Cause::unsupported,
-                        {Errc::unsupported, "program.kind: ray tracing pipelines are not supported"}};
-    }
-    assert(desc.program.stages.size() <= max_stages);
     for (const ShaderStage& stage : desc.program.stages) {
-        Asset& shader = content.shaders[content.shader_count++];
+        Asset& shader = content.shaders.emplace_back();
         if (Expected<> result = accept("shader", stage.shader, source_->shader(stage), shader); !result) {
             return result;
         }
@@ -136,10 +147,12 @@ Expected<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
 
 Expected<> Assets::check_fit(const PsoDesc& desc, const Content& content) const {
     const auto input = [](const Asset& asset) { return Input{.bytes = asset.bytes, .native = asset.native}; };
-    std::array<Input, max_stages> shaders{};
-    std::transform(content.shaders.begin(), content.shaders.end(), shaders.begin(), input);
+    PerStage<Input> shaders;
+    for (const Asset& shader : content.shaders) {
+        shaders.emplace_back() = input(shader);
+    }
     const Result<> fits = backend_->fits({.desc = desc,
-                                          .shaders = std::span(shaders).first(content.shader_count),
+                                          .shaders = shaders,
                                           .layout = content.layout ? input(*content.layout) : Input{},
                                           .pass = content.pass ? input(*content.pass) : Input{}});
     return fits ? Expected<>() : Obstacle{Cause::misfit, fits.error()};
@@ -147,11 +160,10 @@ Expected<> Assets::check_fit(const PsoDesc& desc, const Content& content) const 
 
 Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Errand& errand, Escort escort) {
     Inputs inputs;
-    inputs.shader_count = content.shader_count;
     Expected<> result;
-    for (std::size_t i = 0; result && i < content.shader_count; ++i) {
+    for (std::size_t i = 0; result && i < content.shaders.size(); ++i) {
         result = prepare_one(AssetKind::shader, desc.program.stages[i].shader, content.shaders[i], errand, escort,
-                             inputs.shaders[i], inputs.shader_owners[i]);
+                             inputs.shaders.emplace_back(), inputs.shader_owners.emplace_back());
     }
     if (result && content.layout) {
         result =
@@ -226,11 +238,8 @@ void Assets::expect(ProgramKey program) {
         return;
     }
     ++expected_;
-    if (interner_->kind(program) == PipelineKind::ray_tracing) {
-        return;
-    }
     for (const ShaderStage& stage : interner_->program(program).stages) {
-        expected.shaders[expected.shader_count++] = stage.shader;
+        expected.shaders.emplace_back() = stage.shader;
         auto& shaders = shaders_.piece_of(stage.shader);
         const std::lock_guard shaders_lock(shaders.mutex);
         ++shaders.entries[stage.shader].programs;
@@ -239,7 +248,7 @@ void Assets::expect(ProgramKey program) {
 
 void Assets::stop_expecting(ProgramKey program) {
     // These are let go after the locks, because that may run the engine's deleters.
-    std::array<ObjectPtr, max_stages> modules;
+    PerStage<ObjectPtr> modules;
     std::vector<ObjectPtr> bindings;
 
     auto& programs = programs_.piece_of(program);
@@ -248,12 +257,12 @@ void Assets::stop_expecting(ProgramKey program) {
     if (--expected->second.count > 0) {
         return;
     }
-    for (std::uint32_t i = 0; i < expected->second.shader_count; ++i) {
-        auto& shaders = shaders_.piece_of(expected->second.shaders[i]);
+    for (const ShaderId id : expected->second.shaders) {
+        auto& shaders = shaders_.piece_of(id);
         const std::lock_guard shaders_lock(shaders.mutex);
-        const auto shader = shaders.entries.find(expected->second.shaders[i]);
+        const auto shader = shaders.entries.find(id);
         if (--shader->second.programs == 0) {
-            modules[i] = std::move(shader->second.module);
+            modules.emplace_back() = std::move(shader->second.module);
             shaders.entries.erase(shader);
         }
     }

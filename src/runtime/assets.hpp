@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/hash.hpp"
+#include "base/small_vector.hpp"
 #include "key/interner.hpp"
+#include "runtime/native.hpp"
 #include "runtime/shared_map.hpp"
 #include "store/item.hpp"
 
@@ -19,20 +21,22 @@
 
 namespace pso::runtime {
 
-/// Vertex, two of tessellation, geometry and fragment.
-inline constexpr std::size_t max_stages = 5;
+/// Vertex, two of tessellation, geometry and fragment. Only a ray tracing pipeline has more.
+inline constexpr std::size_t usual_stages = 5;
+template <class T>
+using PerStage = SmallVector<T, usual_stages>;
 
 /// What the Source answered for one description, with every content hash filled in.
 struct Content {
-    std::array<Asset, max_stages> shaders{}; ///< One for each stage; none if only the bindings were fetched.
-    std::size_t shader_count = 0;
+    PerStage<Asset> shaders{}; ///< One for each stage; none if only the bindings were fetched.
     std::optional<Asset> layout{};
     std::optional<Asset> pass{};
+    std::vector<NativePtr> libraries{};
 
     /// The hashes alone, for a description whose ids are the hashes of their content.
     [[nodiscard]] static Content named_by(const PsoDesc& desc);
 
-    /// Covers `pso` and all of the content.
+    /// Covers `pso` and all of the content but the libraries.
     [[nodiscard]] Digest name(Digest pso) const;
     [[nodiscard]] InterfaceHash interface_hash() const;
     /// `stages` are the ones that the shaders were fetched for, and `program` is their digest, or none for a part.
@@ -41,11 +45,10 @@ struct Content {
 
 /// What a creation is given, and what keeps it alive.
 struct Inputs {
-    std::array<Input, max_stages> shaders{};
-    std::size_t shader_count = 0;
+    PerStage<Input> shaders{};
     Input layout{};
     Input pass{};
-    std::array<std::shared_ptr<const void>, max_stages> shader_owners{};
+    PerStage<std::shared_ptr<const void>> shader_owners{};
     std::shared_ptr<const void> layout_owner{};
     std::shared_ptr<const void> pass_owner{};
 };
@@ -86,8 +89,7 @@ private:
 
     struct ExpectedProgram {
         std::uint32_t count = 0;
-        std::uint32_t shader_count = 0;
-        std::array<ShaderId, max_stages> shaders{};
+        PerStage<ShaderId> shaders{};
     };
     struct ExpectedShader {
         std::uint32_t programs = 0;

@@ -192,9 +192,19 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     attempt.set_stuck = hear;
     caller.set_stuck = tell_all;
     caller.reloads = slot.state().renewal == Renewal::reload;
+    const key::Shape shape = builder_.shape(slot);
+    if (shape.involves_libraries()) {
+        ending.landings = builder_.libraries().landings();
+    }
+    if (shape.links && slot.extra().lease == nullptr) {
+        slot.extra().lease = builder_.libraries().lease();
+    }
     lock.begin(attempt);
     lock.unlock();
 
+    if (shape.links) {
+        ask_for_libraries(slot, caller.for_draw);
+    }
     ending.work.span.start = clock_.now();
     const Expected<Product> made = builder_.build(slot, slots_.name(slot), goal, caller, [&](InterfaceHash current) {
         ending.interface_hash = current;
@@ -206,10 +216,27 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     lock.end(attempt);
     ending.voided = attempt.voided;
     ending.for_draw = attempt.for_draw || slot.requests().has(Lane::urgent);
+    if (ending.for_draw && !caller.for_draw && goal == Goal::drawable) {
+        // A draw has come meanwhile, and may not be able to wait for the same threads.
+        ending.landings.reset();
+    }
     const bool failed = settler_.take_in(lock, ending, made);
     // What was made and is not wanted is destroyed after this, with no lock held.
     lock.unlock();
+    if (shape.involves_libraries()) {
+        settler_.resume_parked();
+    }
     return failed;
+}
+
+void Attempts::ask_for_libraries(const Slot& link, bool for_draw) {
+    // A batch has the libraries among its own members.
+    const Lane lane = for_draw ? Lane::urgent : schedule::first_of(link.requests() & asking_lanes);
+    for (Slot* const library : lane != Lane::none ? builder_.libraries_of(link) : std::vector<Slot*>()) {
+        if (const SlotState state = library->state(); !state.resident() && draw_may_try(state)) {
+            pool_.submit(*library, lane);
+        }
+    }
 }
 
 void Attempts::set_stuck(Attempt& attempt, bool stuck, bool in_own_call, Settler::Ending ending, const Caller& caller) {
@@ -237,6 +264,8 @@ void Attempts::set_stuck(Attempt& attempt, bool stuck, bool in_own_call, Settler
     settler_.give_up(lock, ending, {cause, {Errc::failed, "stuck: the driver has not returned within the time limit"}});
     lock.unlock();
     caller.errand->set_stuck(true);
+    builder_.libraries().note_landing();
+    settler_.resume_parked();
     if (caller.turn != nullptr) {
         caller.turn->abandon();
     }

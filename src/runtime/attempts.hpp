@@ -12,8 +12,14 @@ namespace pso::runtime {
 class Attempts {
 public:
     Attempts(WaitGraph& graph, SlotKeeper& keeper, const SlotTable& slots, Builder& builder, Settler& settler,
-             const Clock& clock)
-        : graph_(graph), keeper_(keeper), slots_(slots), builder_(builder), settler_(settler), clock_(clock) {}
+             schedule::Pool& pool, const Clock& clock)
+        : graph_(graph),
+          keeper_(keeper),
+          slots_(slots),
+          builder_(builder),
+          settler_(settler),
+          pool_(pool),
+          clock_(clock) {}
 
     /// Runs the job of a member or of a slot. False if there was nothing to make.
     bool run(schedule::Turn& turn);
@@ -38,6 +44,8 @@ public:
 private:
     /// Leaves the slot unlocked. True if the attempt has failed, and that is now the slot's setback.
     bool perform(SlotLock& lock, Goal goal, Caller caller);
+    /// Has the workers make a link's libraries side by side, as urgently as the link itself is asked for.
+    void ask_for_libraries(const Slot& link, bool for_draw);
     void set_stuck(Attempt& attempt, bool stuck, bool in_own_call, Settler::Ending ending, const Caller& caller);
     [[nodiscard]] bool overtakes(SlotLock& lock, Attempt& other, const Errand& errand);
     [[nodiscard]] bool is_wanted(const Attempt& attempt, InterfaceHash current);
@@ -47,6 +55,7 @@ private:
     const SlotTable& slots_;
     Builder& builder_;
     Settler& settler_;
+    schedule::Pool& pool_;
     const Clock& clock_;
 };
 

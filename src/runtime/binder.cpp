@@ -195,7 +195,8 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
     const key::Interner& interner = runtime.interner();
     const runtime::Slot& slot = runtime::slot_of(handle);
     const PipelineKind kind = interner.kind(slot.key.program);
-    if (emitted_ && kind != PipelineKind::compute) {
+    const bool draws = kind == PipelineKind::graphics || kind == PipelineKind::mesh;
+    if (emitted_ && draws) {
         // Other targets mean another pass. Vulkan discards all state in one that has multiview or executes commands.
         const bool other_pass = slot.key.targets != runtime::slot_of(emitted_).key.targets;
         if (other_pass || (!told_of_losses_ && interner.targets(slot.key.targets).view_mask != 0)) {
@@ -209,7 +210,7 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
     } else {
         ++stats_.binds_saved;
     }
-    if (kind == PipelineKind::compute) {
+    if (!draws) {
         return;
     }
 

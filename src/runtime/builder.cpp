@@ -1,5 +1,7 @@
 #include "runtime/builder.hpp"
 
+#include "runtime/assembler.hpp"
+
 namespace pso::runtime {
 namespace {
 
@@ -28,7 +30,8 @@ Expected<Product> as_product(Expected<NativePtr> made) {
 
 } // namespace
 
-Builder::Builder(Backend& backend, key::Interner& interner, const Creator::Context& context, Owner owner)
+Builder::Builder(Backend& backend, key::Interner& interner, const SlotTable& slots, const Creator::Context& context,
+                 Owner owner)
     : backend_(&backend),
       interner_(&interner),
       context_(context),
@@ -37,7 +40,8 @@ Builder::Builder(Backend& backend, key::Interner& interner, const Creator::Conte
       may_compile_quickly_(context.options.fast_link && !linking_ && backend.device().capabilities.quick_compile &&
                            context.store.measurements().quick_compile_is_faster != Finding::no),
       creator_(context),
-      linker_(backend, creator_, reloads_) {}
+      linker_(backend, creator_, reloads_),
+      libraries_(slots, interner, reloads_) {}
 
 Blueprint Builder::blueprint(const Slot& slot) const {
     Blueprint blueprint{.key = slot.sharing != nullptr ? slot.sharing->native_key : slot.key,
@@ -81,6 +85,13 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
             return Product{};
         }
     }
+    if (const Expected<> capable = check_capabilities(blueprint.desc); !capable) {
+        return capable.obstacle();
+    }
+    if (const key::Shape kind = shape(slot); kind.involves_libraries() || kind.traces()) {
+        return caller.errand->impatient() ? Obstacle{Cause::withdrawn}
+                                          : as_product(assemble(slot, blueprint, goal, vet));
+    }
     const bool hurried = caller.for_draw && goal == Goal::drawable;
     const bool impatient = caller.errand->impatient();
     for (const Grade grade : {Grade::optimized, Grade::provisional}) {
@@ -107,6 +118,18 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
         return Obstacle{Cause::withdrawn};
     }
 
+    const Expected<store::Item> item = fetch_shaders(blueprint, content, goal, vet);
+    if (!item) {
+        return item.obstacle();
+    }
+    if (goal != Goal::parts) {
+        return as_product(make_pipeline(goal, blueprint, content, *item));
+    }
+    Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, content);
+    return shaders ? Expected(Product{.parts = std::move(*shaders)}) : shaders.obstacle();
+}
+
+Expected<store::Item> Builder::fetch_shaders(const Blueprint& blueprint, Content& content, Goal goal, Vet vet) {
     if (const Expected<> fetched = context_.assets.fetch_shaders(blueprint.desc, content); !fetched) {
         return fetched.obstacle();
     }
@@ -118,17 +141,89 @@ Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Go
     if (const Expected<> fits = check_fit(goal, blueprint, content, item); !fits) {
         return fits.obstacle();
     }
-    if (goal != Goal::parts) {
-        return as_product(make_pipeline(goal, blueprint, content, item));
+    return item;
+}
+
+Expected<> Builder::check_capabilities(const PsoDesc& desc) const {
+    const Capabilities& can = backend_->device().capabilities;
+    const Program& program = desc.program;
+    const auto has_state = [](const auto& holder) { return !holder.vulkan.empty(); };
+    const char* lacking = nullptr;
+    if (!can.ray_tracing && program.kind == PipelineKind::ray_tracing) {
+        lacking = "program.kind: this device has no ray tracing pipelines, or they are not enabled";
+    } else if (!can.libraries && (program.flags.has(ProgramFlag::library) || !program.libraries.empty())) {
+        lacking = "program: this device has no pipeline libraries, or they are not enabled";
+    } else if (!can.vulkan_state && has_state(desc.state)) {
+        lacking = "state.vulkan: only Vulkan has this state";
+    } else if (!can.vulkan_state && (has_state(program) || std::ranges::any_of(program.stages, has_state))) {
+        lacking = "program.vulkan: only Vulkan has this state";
     }
-    Expected<KitPtr> shaders = linker_.compile_shaders(blueprint, content);
-    return shaders ? Expected(Product{.parts = std::move(*shaders)}) : shaders.obstacle();
+    return lacking != nullptr ? Obstacle{Cause::unsupported, {Errc::unsupported, lacking}} : Expected<>();
+}
+
+std::vector<Slot*> Builder::libraries_of(const Slot& slot) const {
+    Expected<std::vector<Slot*>> found =
+        shape(slot).links ? libraries_.of(interner_->program(slot.key.program)) : Obstacle{};
+    return found ? std::move(*found) : std::vector<Slot*>();
+}
+
+Expected<NativePtr> Builder::assemble(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
+    const auto compile_one = [&](const Slot& one, Content& content) -> Expected<NativePtr> {
+        if (&one == &slot) {
+            return compile_linkage(blueprint, content, goal, vet);
+        }
+        Blueprint library = this->blueprint(one);
+        library.label = libraries_.label(one);
+        library.caller = blueprint.caller;
+        const Expected<> capable = check_capabilities(library.desc);
+        return capable ? compile_linkage(library, content, goal, [](InterfaceHash) { return true; })
+                       : capable.obstacle();
+    };
+    return Assembler(libraries_, *interner_, blueprint.caller, blueprint.reloads, compile_one).assemble(slot);
+}
+
+Expected<NativePtr> Builder::compile_linkage(const Blueprint& blueprint, Content& content, Goal goal, Vet vet) {
+    const Expected<> bound = context_.assets.fetch_bindings(blueprint.desc, content);
+    const Expected<store::Item> item = bound ? fetch_shaders(blueprint, content, goal, vet) : bound.obstacle();
+    Expected<NativePtr> made = item ? compile({.call = Call::whole,
+                                               .desc = blueprint.desc,
+                                               .content = content,
+                                               .item = *item,
+                                               .digest = blueprint.digest,
+                                               .label = blueprint.label,
+                                               .caller = blueprint.caller})
+                                    : item.obstacle();
+    if (!made) {
+        return made;
+    }
+    Linkage linkage{.libraries = std::move(content.libraries),
+                    .content = item->content,
+                    .group_count = static_cast<std::uint32_t>(blueprint.desc.program.ray_tracing.groups.size()),
+                    .generation = generations_.fetch_add(1, std::memory_order_relaxed) + 1};
+    for (const NativePtr& library : linkage.libraries) {
+        linkage.group_count += library->linkage->group_count;
+    }
+    Result<GroupHandles> handles = GroupHandles{};
+    if (interner_->shape(blueprint.key.program).traces() && goal != Goal::warm) {
+        handles = backend_->group_handles((*made)->pipeline, linkage.group_count);
+        linkage.handles = handles ? std::make_shared<const GroupHandles>(*std::move(handles)) : nullptr;
+    }
+    (*made)->linkage = std::make_unique<const Linkage>(std::move(linkage));
+    return handles ? made : from_backend(handles.error());
 }
 
 store::Item Builder::whole_item(const Blueprint& blueprint, const Content& content) const {
-    return {.program = interner_->digest(blueprint.key.program),
-            .pso = blueprint.digest,
-            .content = content.name(blueprint.digest)};
+    Digest name = content.name(blueprint.digest);
+    // An attached engine's digests cover the content of its libraries already.
+    if (!content.libraries.empty() && owner_ == Owner::library) {
+        Writer all;
+        all.id(name);
+        for (const NativePtr& library : content.libraries) {
+            all.id(library->linkage->content);
+        }
+        name = Digest::of(all.view());
+    }
+    return {.program = interner_->digest(blueprint.key.program), .pso = blueprint.digest, .content = name};
 }
 
 store::Item Builder::own_item(ProgramKey program, Digest pso, const Content& content) const {

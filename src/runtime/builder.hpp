@@ -2,6 +2,7 @@
 
 #include "runtime/blueprint.hpp"
 #include "runtime/creator.hpp"
+#include "runtime/libraries.hpp"
 #include "runtime/linker.hpp"
 #include "runtime/slot.hpp"
 
@@ -16,12 +17,15 @@ public:
     /// Hears the interface of the shaders once they have been fetched, and answers whether anyone still wants them.
     using Vet = FunctionRef<bool(InterfaceHash)>;
 
-    Builder(Backend& backend, key::Interner& interner, const Creator::Context& context, Owner owner = Owner::library);
+    Builder(Backend& backend, key::Interner& interner, const SlotTable& slots, const Creator::Context& context,
+            Owner owner = Owner::library);
 
     /// Whether this slot's pipeline is linked from parts.
-    [[nodiscard]] bool links(const Slot& slot) const {
-        return linking_ && interner_->kind(slot.key.program) != PipelineKind::compute;
-    }
+    [[nodiscard]] bool links(const Slot& slot) const { return linking_ && has_parts(shape(slot)); }
+    [[nodiscard]] key::Shape shape(const Slot& slot) const { return interner_->shape(slot.key.program); }
+    [[nodiscard]] Libraries& libraries() { return libraries_; }
+    /// The slots of the libraries that a slot links; none if one has not been declared.
+    [[nodiscard]] std::vector<Slot*> libraries_of(const Slot& slot) const;
 
     /// An impatient caller gets only a pipeline that exists already, or that can be linked from parts that do.
     [[nodiscard]] Expected<Product> build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet);
@@ -52,8 +56,15 @@ private:
         std::size_t operator()(const NativeKey& key) const noexcept { return IdHash()(key.content); }
     };
 
+    [[nodiscard]] static bool has_parts(key::Shape shape) { return shape.draws() && !shape.library; }
+
     [[nodiscard]] Blueprint blueprint(const Slot& slot) const;
     [[nodiscard]] Expected<Product> make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] Expected<> check_capabilities(const PsoDesc& desc) const;
+    [[nodiscard]] Expected<NativePtr> assemble(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] Expected<NativePtr> compile_linkage(const Blueprint& blueprint, Content& content, Goal goal, Vet vet);
+    /// Fetches the shaders, and answers the item unless they are outdated or do not fit.
+    [[nodiscard]] Expected<store::Item> fetch_shaders(const Blueprint& blueprint, Content& content, Goal goal, Vet vet);
     [[nodiscard]] store::Item whole_item(const Blueprint& blueprint, const Content& content) const;
     [[nodiscard]] Expected<> check_fit(Goal goal, const Blueprint& blueprint, const Content& content,
                                        const store::Item& item) const;
@@ -76,6 +87,8 @@ private:
     Reloads reloads_;
     Creator creator_;
     Linker linker_;
+    Libraries libraries_;
+    std::atomic<std::uint64_t> generations_{0}; ///< It only hands out numbers, and orders nothing.
     /// These are the pipelines that slots share, by their content.
     SharedMap<NativeKey, Native, NativeKeyHash> shared_;
     /// These are the same by their generation, so that a draw can adopt one without fetching any content.

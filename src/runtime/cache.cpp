@@ -82,6 +82,31 @@ Lookup Cache::get_fallback(Lookup wanted, Handle fallback) {
     return pipeline != Pipeline::none ? Lookup{pipeline, Status::fallback} : wanted;
 }
 
+Traced Cache::get_traced(Handle handle, OnMiss on_miss) {
+    runtime::Draws& draws = runtime_->draws();
+    if (!handle || !runtime_->interner().shape(runtime::slot_of(handle).key.program).traces()) {
+        return {.status = draws.refuse().status};
+    }
+    for (;;) {
+        const Lookup lookup = get(handle, on_miss);
+        const Traced traced =
+            lookup ? draws.traced(runtime::slot_of(handle), lookup.status) : Traced{.status = lookup.status};
+        // It can have been released between the two steps.
+        if (traced || !lookup) {
+            return traced;
+        }
+    }
+}
+
+Traced Cache::get_traced(Handle handle, Handle fallback) {
+    const Traced wanted = get_traced(handle, OnMiss::skip);
+    if (wanted || !get_fallback({}, fallback)) {
+        return wanted;
+    }
+    const Traced instead = runtime_->draws().traced(runtime::slot_of(fallback), Status::fallback);
+    return instead ? instead : wanted;
+}
+
 PsoDesc Cache::desc(Handle handle) const {
     return runtime_->interner().desc(runtime::slot_of(handle).key);
 }

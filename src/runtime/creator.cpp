@@ -44,6 +44,21 @@ const char* zone_of(Call call) {
     return "psocache part";
 }
 
+/// Without a pool, as for a creation that has to be alone, the caller does all of the work.
+class PoolHelpers final : public Helpers {
+public:
+    PoolHelpers(schedule::Pool* pool, const Errand& errand) : pool_(pool), errand_(errand) {}
+
+    void share(std::uint32_t most, const std::function<void()>& work) override {
+        pool_ != nullptr ? pool_->share(most, errand_.urgent() ? schedule::Lane::urgent : schedule::Lane::high, work)
+                         : work();
+    }
+
+private:
+    schedule::Pool* pool_;
+    const Errand& errand_;
+};
+
 class Zone {
 public:
     Zone(Profiler* profiler, const Order& order) : profiler_(profiler) {
@@ -189,6 +204,13 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const store::Ite
         return std::nullopt;
     }
 
+    std::vector<Pipeline> libraries;
+    libraries.reserve(order.content.libraries.size());
+    for (const NativePtr& library : order.content.libraries) {
+        libraries.push_back(library->pipeline);
+    }
+    PoolHelpers helpers(company == Company::any ? context_.pool : nullptr, errand);
+
     Nanoseconds start{};
     Nanoseconds end{};
     const auto create_with = [&](DriverCache* cache) {
@@ -196,13 +218,15 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const store::Ite
         Result<Created> created = Created{};
         watch(order.caller, [&] {
             created = make({.desc = order.desc,
-                            .shaders = std::span(inputs.shaders).first(inputs.shader_count),
+                            .shaders = inputs.shaders,
                             .layout = inputs.layout,
                             .pass = inputs.pass,
                             .cache = cache,
                             .name = item.content,
                             .label = order.label,
-                            .quick = order.call == Call::quick});
+                            .quick = order.call == Call::quick,
+                            .libraries = libraries,
+                            .helpers = &helpers});
         });
         end = context_.clock.now();
         if (created && order.call == Call::quick) {

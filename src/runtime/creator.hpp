@@ -50,6 +50,7 @@ public:
         Trace& trace;
         schedule::Watchdog& watchdog;
         std::uint32_t workers;
+        schedule::Pool* pool = nullptr; ///< It lends workers to a creation that can use them.
     };
     using Make = FunctionRef<Result<Created>(const CreateInfo&)>;
 

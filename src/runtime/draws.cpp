@@ -106,4 +106,13 @@ Pin Draws::pin(Slot& slot) {
     return slot.native != nullptr ? Pin(slot.native, &slot.native->pipeline) : nullptr;
 }
 
+Traced Draws::traced(Slot& slot, Status status) {
+    const SlotLock lock = context_.keeper.lock(slot);
+    const Linkage* const linkage = slot.native != nullptr ? slot.native->linkage.get() : nullptr;
+    if (linkage == nullptr || linkage->handles == nullptr) {
+        return {};
+    }
+    return {slot.native->pipeline, status, linkage->generation, linkage->handles};
+}
+
 } // namespace pso::runtime

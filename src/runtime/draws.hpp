@@ -2,6 +2,8 @@
 
 #include "runtime/attempts.hpp"
 
+#include <psocache/traced.hpp>
+
 namespace pso::runtime {
 
 /// What a draw does when the Cache's inline lookup has nothing for it. Any thread may call any function.
@@ -28,6 +30,9 @@ public:
     /// Does nothing if the slot has had its first draw.
     void count_first_draw(Slot& slot, FirstDraw found);
     [[nodiscard]] Pin pin(Slot& slot);
+    /// The slot's present pipeline and its group handles, read in one step. It has no pipeline if the slot lacks
+    /// either.
+    [[nodiscard]] Traced traced(Slot& slot, Status status);
 
 private:
     /// Stamps the slot, and returns its pipeline if it has one.

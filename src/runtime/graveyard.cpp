@@ -21,7 +21,8 @@ Native::~Native() {
         return;
     }
     auto* const grave =
-        std::make_unique<Graveyard::Grave>(Graveyard::Grave{pipeline, std::move(layout), std::move(parts), nullptr})
+        std::make_unique<Graveyard::Grave>(
+            Graveyard::Grave{pipeline, std::move(layout), std::move(parts), std::move(linkage), nullptr})
             .release();
     while (!graveyard->fresh_.compare_exchange_weak(grave->next, grave)) {
     }

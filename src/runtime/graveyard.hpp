@@ -32,6 +32,7 @@ private:
         Pipeline pipeline;
         std::shared_ptr<const void> layout;
         KitPtr parts;
+        std::unique_ptr<const Linkage> linkage;
         Grave* next;
     };
     /// The graves of one frame, which are never none.

@@ -70,11 +70,11 @@ Linker::Plan Linker::plan(Part part, const Blueprint& blueprint, const Content& 
     const PsoDesc& desc = plan.desc;
     plan.content.layout = desc.layout ? content.layout : std::nullopt;
     plan.content.pass = desc.targets.pass ? content.pass : std::nullopt;
-    for (std::size_t index = 0; index < content.shader_count; ++index) {
+    for (std::size_t index = 0; index < content.shaders.size(); ++index) {
         const Stage stage = blueprint.desc.program.stages[index].stage;
         if (std::any_of(desc.program.stages.begin(), desc.program.stages.end(),
                         [&](const ShaderStage& kept) { return kept.stage == stage; })) {
-            plan.content.shaders[plan.content.shader_count++] = content.shaders[index];
+            plan.content.shaders.emplace_back() = content.shaders[index];
         }
     }
 
@@ -98,7 +98,7 @@ Expected<> Linker::fill(Kit& kit, std::span<const Part> wanted, const Blueprint&
     for (const Part part : wanted) {
         const Plan planned = plan(part, blueprint, content);
         Expected<NativePtr> made = parts_.get(planned.key, *blueprint.caller.errand, [&] {
-            const Order order{.call = planned.content.shader_count > 0 ? Call::shader_part : Call::interface_part,
+            const Order order{.call = planned.content.shaders.size() > 0 ? Call::shader_part : Call::interface_part,
                               .desc = planned.desc,
                               .content = planned.content,
                               .item = {.program = planned.program,

@@ -27,6 +27,15 @@ enum class Grade : std::uint8_t {
     part,
 };
 
+/// What only libraries, their links and ray tracing pipelines have.
+struct Linkage {
+    std::vector<NativePtr> libraries{}; ///< They must outlive the pipeline.
+    Digest content{};                   ///< It covers theirs too.
+    std::uint32_t group_count = 0;      ///< So does this.
+    std::shared_ptr<const GroupHandles> handles{};
+    std::uint64_t generation = 0;
+};
+
 struct Tenancy {
     Native* native = nullptr;
     std::vector<Slot*> holders{};
@@ -47,6 +56,7 @@ struct Native {
     Pipeline pipeline;
     std::shared_ptr<const void> layout; ///< It must outlive the pipeline.
     KitPtr parts;                       ///< What it was linked from, which must outlive it too.
+    std::unique_ptr<const Linkage> linkage;
     InterfaceHash interface_hash = InterfaceHash::unknown;
     std::uint32_t compile_us = 0; ///< 0 unless it really was compiled.
     Grade grade;

@@ -23,7 +23,9 @@ enum class Cause : std::uint8_t {
     deferred,    ///< An earlier launch died in it, so the rest of its batch goes first.
     stuck,       ///< The driver has not returned in time.
     device_lost,
-    withdrawn, ///< Nothing is wrong with it: the Cache is stopping, or a skipping draw would have had to wait.
+    waiting,   ///< Other threads are making the libraries that it needs.
+    withdrawn, ///< Nothing is wrong with it: the Cache is stopping, a skipping draw would have had to wait, or a job
+               ///< has done its share.
 };
 
 struct Obstacle {

@@ -9,14 +9,36 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace pso::runtime {
 namespace {
 
-bool uses_shader(const Program& program, ShaderId shader) {
-    return std::any_of(program.stages.begin(), program.stages.end(),
-                       [&](const ShaderStage& stage) { return stage.shader == shader; });
-}
+/// Answers whether a program uses a shader, itself or through its libraries, and remembers each answer.
+class ShaderUsers {
+public:
+    ShaderUsers(ShaderId shader, const key::Interner& interner, const SlotTable& slots)
+        : shader_(shader), interner_(interner), slots_(slots) {}
+
+    [[nodiscard]] bool include(ProgramKey key) {
+        if (const auto known = answers_.find(key); known != answers_.end()) {
+            return known->second;
+        }
+        const Program program = interner_.program(key);
+        const bool uses = std::ranges::count(program.stages, shader_, &ShaderStage::shader) > 0 ||
+                          std::ranges::any_of(program.libraries, [this](Digest digest) {
+                              const Slot* const library = slots_.find_library(digest);
+                              return library != nullptr && include(library->key.program);
+                          });
+        return answers_[key] = uses;
+    }
+
+private:
+    ShaderId shader_;
+    const key::Interner& interner_;
+    const SlotTable& slots_;
+    std::unordered_map<ProgramKey, bool> answers_;
+};
 
 std::vector<Member> in_start_order(std::span<const Member> members, std::span<schedule::Estimate> estimates,
                                    std::uint32_t workers) {
@@ -75,7 +97,55 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
         estimates.push_back({options.discard ? store::visiting_order(program) : usage.first_use, usage.compile_us});
     }
     members = in_start_order(members, estimates, context_.pool.cap());
-    return context_.batches.submit(batch, std::move(members));
+    if (!has_links(members)) {
+        return context_.batches.submit(batch, std::move(members));
+    }
+    // The options may have left out the row of a library that is needed all the same.
+    for (std::uint32_t row = 0; row < list.size(); ++row) {
+        if (const Result<PsoKey> key = replay.key(row); key && context_.interner.shape(key->program).library) {
+            context_.slots.set_name(context_.slots.declare_canonical(*key, Variant::exact), replay.name(row));
+        }
+    }
+    return submit_with_libraries(batch, std::move(members), options.slices == 1);
+}
+
+bool Precacher::has_links(std::span<const Member> members) const {
+    return std::ranges::any_of(members,
+                               [this](const Member& member) { return context_.builder.shape(*member.slot).links; });
+}
+
+Batch Precacher::submit_with_libraries(const std::shared_ptr<BatchState>& batch, std::vector<Member> members,
+                                       bool adds_missing) {
+    std::unordered_set<const Slot*> present;
+    for (const Member& member : members) {
+        present.insert(member.slot);
+    }
+    for (std::size_t i = 0; adds_missing && i < members.size(); ++i) {
+        for (Slot* const library : context_.builder.libraries_of(*members[i].slot)) {
+            if (present.insert(library).second) {
+                Member added(*library, members[i].want == Want::warm ? Want::warm : Want::pipeline);
+                added.cost = members[i].cost;
+                added.discards = members[i].discards;
+                members.push_back(added);
+            }
+        }
+    }
+    const auto first_link = std::stable_partition(members.begin(), members.end(), [this](const Member& member) {
+        return !context_.builder.shape(*member.slot).links;
+    });
+    std::vector<Slot*> links;
+    std::transform(first_link, members.end(), std::back_inserter(links),
+                   [](const Member& member) { return member.slot; });
+
+    // The first libraries are ready before the links are attached, and have to be kept for them.
+    const std::shared_ptr<Lease> lease = context_.builder.libraries().lease();
+    Batch submitted = context_.batches.submit(batch, std::move(members));
+    for (Slot* const link : links) {
+        SlotLock lock = context_.keeper.lock(*link);
+        lock.discard(std::exchange(link->extra().lease, lease));
+        context_.keeper.reschedule(lock);
+    }
+    return submitted;
 }
 
 Batch Precacher::precache_recorded(const BatchOptions& options, const List& shipped) {
@@ -150,12 +220,10 @@ Batch Precacher::content_mounted(Priority priority) {
 Batch Precacher::reload(ShaderId shader) {
     // An attempt that starts after this uses nothing old, and one that started before is on a slot that exists now.
     context_.builder.forget(shader);
-    std::unordered_map<ProgramKey, bool> affected;
+    ShaderUsers users(shader, context_.interner, context_.slots);
     std::vector<Member> members;
     context_.slots.for_each([&](Slot& slot) {
-        const auto [program, fresh] = affected.try_emplace(slot.key.program);
-        program->second = fresh ? uses_shader(context_.interner.program(slot.key.program), shader) : program->second;
-        if (!program->second) {
+        if (!users.include(slot.key.program)) {
             return;
         }
         SlotLock lock = context_.keeper.lock(slot);
@@ -192,16 +260,11 @@ void Precacher::let_go(SlotLock& lock) {
 }
 
 void Precacher::invalidate(list::AssetKey asset) {
-    std::unordered_map<ProgramKey, bool> with_shader;
+    ShaderUsers users({asset.id.high, asset.id.low}, context_.interner, context_.slots);
     const auto uses_asset = [&](const PsoKey& key) {
-        if (asset.kind != list::AssetKind::shader) {
-            return std::ranges::count(list::assets_of(context_.interner.desc(key)), asset) != 0;
-        }
-        const auto [program, fresh] = with_shader.try_emplace(key.program);
-        if (fresh) {
-            program->second = uses_shader(context_.interner.program(key.program), {asset.id.high, asset.id.low});
-        }
-        return program->second;
+        return asset.kind == list::AssetKind::shader
+                   ? users.include(key.program)
+                   : std::ranges::count(list::assets_of(context_.interner.desc(key)), asset) != 0;
     };
     context_.slots.for_each([&](Slot& slot) {
         if (!uses_asset(slot.key)) {
@@ -232,7 +295,9 @@ Batch Precacher::submit(const std::shared_ptr<BatchState>& batch, std::vector<Me
             context_.batches.read_ahead(batch, program);
         }
     }
-    return context_.batches.submit(batch, std::move(members));
+    // A reload has found the libraries that it concerns by itself.
+    return has_links(members) ? submit_with_libraries(batch, std::move(members), !batch->reloads)
+                              : context_.batches.submit(batch, std::move(members));
 }
 
 } // namespace pso::runtime

@@ -52,6 +52,10 @@ public:
     void invalidate(list::AssetKey asset);
 
 private:
+    [[nodiscard]] bool has_links(std::span<const Member> members) const;
+    /// Puts the links last. With `adds_missing`, each library of theirs becomes a member if it is not one.
+    Batch submit_with_libraries(const std::shared_ptr<BatchState>& batch, std::vector<Member> members,
+                                bool adds_missing);
     Batch precache_rows(const List& list, const BatchOptions& options, bool recorded);
     [[nodiscard]] List without_retired(List rows, const List& shipped);
     void let_go(SlotLock& lock);

@@ -56,14 +56,24 @@ std::uint32_t Recorder::harvest() {
         Slot* const older = slot->next_drawn.exchange(nullptr);
         slot = older != slot ? older : nullptr;
     }
-    std::for_each(taken.rbegin(), taken.rend(), [&](const Slot* slot) { record(*slot); });
+    std::for_each(taken.rbegin(), taken.rend(), [&](const Slot* slot) {
+        const auto later = std::ranges::upper_bound(periods_, slot->last_used.load(), {}, &Period::start);
+        record(*slot, std::prev(later)->scope);
+    });
     return records_.size();
 }
 
-void Recorder::record(const Slot& slot) {
-    const auto later = std::upper_bound(periods_.begin(), periods_.end(), slot.last_used.load(),
-                                        [](std::uint32_t stamp, const Period& period) { return stamp < period.start; });
-    const Scope* const scope = std::prev(later)->scope;
+void Recorder::record(const Slot& slot, const Scope* scope) {
+    // Whatever selects a link's row then selects those of its libraries too.
+    if (interner_->shape(slot.key.program).links) {
+        for (const Digest digest : interner_->program(slot.key.program).libraries) {
+            if (Slot* const library = slots_->find_library(digest)) {
+                std::uint32_t never = Slot::never;
+                library->first_use.compare_exchange_strong(never, slot.first_use.load());
+                record(*library, scope);
+            }
+        }
+    }
     const Knowledge knowledge{slot.interface_hash.load(), slot.compile_us.load() != 0};
     const auto is_this_use = [&](std::uint32_t at) {
         return records_[at].slot == &slot && records_[at].scope == scope;

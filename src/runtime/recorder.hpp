@@ -69,7 +69,7 @@ private:
     /// Empties the stack, and returns how many records there are then.
     std::uint32_t harvest();
     /// Needs the mutex.
-    void record(const Slot& slot);
+    void record(const Slot& slot, const Scope* scope);
     [[nodiscard]] List to_list(std::uint32_t first, std::uint32_t end) const;
 
     const SlotTable* slots_;

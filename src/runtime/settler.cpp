@@ -58,6 +58,10 @@ bool Settler::take_in(SlotLock& lock, const Ending& ending, const Expected<Produ
         succeed(lock, ending, *made);
     } else if (!made && made.obstacle().cause == Cause::deferred) {
         context_.batches.defer(lock);
+    } else if (!made && made.obstacle().cause == Cause::waiting) {
+        if (ending.landings && context_.builder.libraries().park(lock.slot(), *ending.landings)) {
+            return false;
+        }
     } else if (!ending.voided && made.obstacle().cause != Cause::withdrawn && !context_.graph.stopped() &&
                still_applies(lock.slot().state(), ending.goal)) {
         failed = fail(lock, ending, made.obstacle());
@@ -73,11 +77,22 @@ void Settler::give_up(SlotLock& lock, const Ending& ending, const Obstacle& obst
     }
 }
 
+void Settler::resume_parked() {
+    for (Slot* const slot : context_.builder.libraries().take_woken()) {
+        SlotLock lock = context_.keeper.lock(*slot);
+        context_.batches.put_back(lock);
+        context_.keeper.reschedule(lock);
+    }
+}
+
 Circumstances Settler::circumstances(const Slot& slot, const Ending& ending) const {
+    // Nothing can be drawn with a library, and the description of a graphics link does not say how to.
+    const key::Shape shape = context_.builder.shape(slot);
+    const bool can_prime = !shape.involves_libraries() || shape.traces();
     return {.goal = ending.goal,
             .for_draw = ending.for_draw,
             .drawn = slot.history.drawn(),
-            .primes = primes_ && !context_.graph.stopped(),
+            .primes = primes_ && can_prime && !context_.graph.stopped(),
             .links = context_.builder.links(slot)};
 }
 

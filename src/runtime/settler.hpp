@@ -33,6 +33,8 @@ public:
         InterfaceHash interface_hash = InterfaceHash::unknown; ///< It is known if the shaders were fetched.
         bool for_draw = false;
         bool voided = false;
+        /// What `Libraries::landings` answered before it started. Without it, the slot is not parked.
+        std::optional<std::uint32_t> landings{};
     };
 
     Settler(const Context& context, bool primes) : context_(context), primes_(primes) {}
@@ -42,6 +44,8 @@ public:
     bool take_in(SlotLock& lock, const Ending& ending, const Expected<Product>& made);
     /// The same for an attempt that is stuck in the driver, which is reported whatever else has happened.
     void give_up(SlotLock& lock, const Ending& ending, const Obstacle& obstacle);
+    /// Queues again the slots whose libraries have landed. Call it with no lock held.
+    void resume_parked();
 
 private:
     [[nodiscard]] Circumstances circumstances(const Slot& slot, const Ending& ending) const;

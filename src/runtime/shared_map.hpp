@@ -35,7 +35,34 @@ public:
     [[nodiscard]] Expected<Pointer> get(const Key& key, Errand& errand, FunctionRef<Expected<Pointer>()> make) {
         Piece& piece = map_.piece_of(key);
         std::unique_lock lock(piece.mutex);
+        return get_locked(entry_in(piece, key), lock, errand, make);
+    }
+
+    /// The same, but it gives null where it would have waited.
+    [[nodiscard]] Expected<Pointer> get_unless_busy(const Key& key, Errand& errand,
+                                                    FunctionRef<Expected<Pointer>()> make) {
+        Piece& piece = map_.piece_of(key);
+        std::unique_lock lock(piece.mutex);
         Entry& entry = entry_in(piece, key);
+        if (entry.making != nullptr && entry.value.expired() && errand.would_wait(*entry.making)) {
+            if (errand.urgent()) {
+                entry.making->owner().hurry();
+            }
+            return Pointer();
+        }
+        return get_locked(entry, lock, errand, make);
+    }
+
+private:
+    struct Entry {
+        std::weak_ptr<Value> value;
+        Flight* making = nullptr;
+        std::uint32_t users = 0; ///< How many calls of `get` refer to this entry.
+    };
+    using Piece = typename Partitioned<Key, Entry, Hash>::Piece;
+
+    [[nodiscard]] static Expected<Pointer> get_locked(Entry& entry, std::unique_lock<std::mutex>& lock, Errand& errand,
+                                                      FunctionRef<Expected<Pointer>()> make) {
         ++entry.users;
         while (entry.making != nullptr && entry.value.expired() && errand.wait(*entry.making, lock) == Waited::landed) {
         }
@@ -55,14 +82,6 @@ public:
         --entry.users;
         return result;
     }
-
-private:
-    struct Entry {
-        std::weak_ptr<Value> value;
-        Flight* making = nullptr;
-        std::uint32_t users = 0; ///< How many calls of `get` refer to this entry.
-    };
-    using Piece = typename Partitioned<Key, Entry, Hash>::Piece;
 
     [[nodiscard]] static Entry& entry_in(Piece& piece, const Key& key) {
         if (piece.entries.size() >= piece.sweep_at) {

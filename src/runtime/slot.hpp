@@ -15,6 +15,7 @@
 
 namespace pso::runtime {
 
+struct Lease;
 struct Member;
 
 /// A key has up to two slots. Only a Binder may draw with the folded one, because it sets the state that is left out.
@@ -42,6 +43,7 @@ struct alignas(64) Slot : schedule::LooseJob, detail::HotSlot {
     struct Extras {
         NativePtr staged;
         KitPtr parts;
+        std::shared_ptr<Lease> lease;  ///< A link has one for as long as anyone wants it made.
         std::uint32_t parts_batch = 0; ///< The last batch that asked for its parts.
         std::uint8_t rests = 0;        ///< How often it has rested since an attempt last succeeded.
         bool reported = false;         ///< The report lists a failure for it.

@@ -1,5 +1,7 @@
 #include "runtime/slot_keeper.hpp"
 
+#include "runtime/batch_state.hpp"
+
 #include <utility>
 
 namespace pso::runtime {
@@ -25,6 +27,14 @@ Counter* counter_for(Counters& counters, Setback setback) {
     case Setback::banned: return &counters.banned;
     }
     return nullptr;
+}
+
+bool has_waiting_member(const Slot& slot) {
+    const Member* member = slot.members;
+    while (member != nullptr && member->stage != Member::Stage::waiting) {
+        member = member->next;
+    }
+    return member != nullptr;
 }
 
 /// Whether the slot holds exactly what its state says.
@@ -123,6 +133,10 @@ void SlotKeeper::reschedule(SlotLock& lock) {
     }
     if (own != Lane::none) {
         lock.afterwards([this, &slot, own] { pool_.submit(slot, own); });
+    }
+    if (slot.extras != nullptr && slot.extras->lease != nullptr && own == Lane::none && slot.requests().empty() &&
+        lock.attempt() == nullptr && !has_waiting_member(slot)) {
+        lock.discard(std::move(slot.extras->lease));
     }
 }
 

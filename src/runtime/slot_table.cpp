@@ -2,11 +2,12 @@
 
 namespace pso::runtime {
 
-SlotTable::SlotTable(key::Interner& interner, const Backend& backend, bool fold)
+SlotTable::SlotTable(key::Interner& interner, const Backend& backend, bool fold, Owner owner)
     : interner_(&interner),
       backend_(&backend),
       always_dynamic_(backend.device().capabilities.always_dynamic),
-      preferred_(fold && !backend.device().capabilities.foldable.empty() ? Variant::folded : Variant::exact) {}
+      preferred_(fold && !backend.device().capabilities.foldable.empty() ? Variant::folded : Variant::exact),
+      owner_(owner) {}
 
 Result<Slot*> SlotTable::declare(const PsoKey& key, Variant variant) {
     if (Slot* const known = find(key, variant)) {
@@ -37,8 +38,21 @@ Slot& SlotTable::declare_canonical(const PsoKey& key, Variant variant) {
         return *known;
     }
     Slot& slot = slots_.emplace_back(key, variant, sharing.states.empty() ? nullptr : &sharings_.emplace_back(sharing));
+    if (interner_->shape(key.program).library) {
+        const Digest digest = interner_->digest(key);
+        libraries_.emplace_back(digest, &slot);
+        library_index_.insert(digest.low, libraries_.size() - 1);
+        // No draw will come for it, so it must not count as precached in vain. An attached engine creates it itself.
+        (void)slot.history.note_first_draw(owner_ == Owner::library ? FirstDraw::hopeless : FirstDraw::none);
+    }
     index_.insert(hash(key, variant), slots_.size() - 1);
     return slot;
+}
+
+Slot* SlotTable::find_library(Digest digest) const {
+    const std::uint32_t found =
+        library_index_.find(digest.low, [&](std::uint32_t candidate) { return libraries_[candidate].first == digest; });
+    return found != ConcurrentIndex::none ? libraries_[found].second : nullptr;
 }
 
 Sharing SlotTable::plan_sharing(const PsoKey& key, Variant variant) {

@@ -15,7 +15,7 @@ namespace pso::runtime {
 /// Gives each key its slot. Any thread may call any function; only adding something takes a lock.
 class SlotTable {
 public:
-    SlotTable(key::Interner& interner, const Backend& backend, bool fold);
+    SlotTable(key::Interner& interner, const Backend& backend, bool fold, Owner owner = Owner::library);
 
     [[nodiscard]] Slot* find(const PsoKey& key, Variant variant) const {
         Slot* found = nullptr;
@@ -36,6 +36,9 @@ public:
     [[nodiscard]] Result<Slot*> declare(const PsoKey& key, Variant variant);
     /// A PSO with nothing to fold has only its exact slot.
     [[nodiscard]] Slot& declare_canonical(const PsoKey& key, Variant variant);
+
+    /// Null unless a library with this digest has been declared.
+    [[nodiscard]] Slot* find_library(Digest digest) const;
 
     /// The variant that is precached, and that a Binder draws with.
     [[nodiscard]] Variant preferred() const { return preferred_; }
@@ -74,9 +77,12 @@ private:
     const Backend* backend_;
     DynamicSet always_dynamic_;
     Variant preferred_;
+    Owner owner_;
 
     ConcurrentIndex index_;
     StableArray<Slot> slots_;
+    ConcurrentIndex library_index_;
+    StableArray<std::pair<Digest, Slot*>> libraries_;
     StableArray<Alias> aliases_;
     StableArray<Sharing> sharings_;
     StableArray<std::string> names_;

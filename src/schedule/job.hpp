@@ -25,7 +25,10 @@ using LaneSet = Flags<Lane>;
 }
 
 /// Jobs of one family have the same shaders. Side by side, compiles repeat work and cache hits wait for each other.
-enum class Family : std::uint32_t { none = 0 };
+enum class Family : std::uint32_t {
+    none = 0,
+    shared = ~std::uint32_t{0}, ///< The pool's own jobs, for `Pool::share`.
+};
 
 /// The scheduler's part of a unit of work, which is embedded in it. Being run is only an invitation: the owner decides
 /// then what there is to do, which may be nothing.

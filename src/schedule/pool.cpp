@@ -23,6 +23,15 @@ constexpr Nanoseconds executor_patience = std::chrono::milliseconds(100);
 /// However little time it has, `run_one` gets past this many jobs that turn out to have nothing to do.
 constexpr std::uint32_t idle_jobs_to_skip = 256;
 
+/// The jobs of `Pool::share`, which all do the same.
+struct SharedWork : Queue {
+    explicit SharedWork(FunctionRef<void()> to_do) : work(to_do) {}
+
+    FunctionRef<void()> work;
+    Job job{Family::shared};
+    std::uint32_t running = 0; ///< The pool's mutex guards it.
+};
+
 std::uint32_t platform_cap(Platform platform) {
     switch (platform) {
     case Platform::desktop:
@@ -230,6 +239,33 @@ bool Pool::has_work() {
     return !queued().empty();
 }
 
+void Pool::share(std::uint32_t most, Lane lane, FunctionRef<void()> work) {
+    const auto shared = std::make_shared<SharedWork>(work);
+    const std::vector<Job*> jobs(std::min(most, std::max(cap_, 1U) - 1), &shared->job);
+    if (!jobs.empty()) {
+        change([&] {
+            lanes_.move(shared, lane);
+            lanes_.append(shared, jobs);
+        });
+    }
+    work();
+    Lock lock(mutex_);
+    (void)lanes_.clear(*shared);
+    changed_.wait(lock, [&] { return shared->running == 0; });
+}
+
+void Pool::help(Lock& lock, const Pick& pick, Turn& turn) {
+    auto& shared = static_cast<SharedWork&>(*pick.queue);
+    ++shared.running;
+    turn.load_ = Load::compile;
+    replan(lock);
+    shared.work();
+    lock.lock();
+    --shared.running;
+    std::erase(running_, &turn);
+    announce();
+}
+
 Widths Pool::measured() {
     const Lock lock(mutex_);
     return {.hits = hits_.best(), .compiles = compiles_.best()};
@@ -280,6 +316,10 @@ Pick Pool::take(LaneSet open) {
 bool Pool::run(Lock& lock, Pick pick, ThreadPriority shift, Turn::Runner runner) {
     Turn turn(*this, pick, shift, runner);
     running_.push_back(&turn);
+    if (pick.job->family == Family::shared) {
+        help(lock, pick, turn);
+        return true;
+    }
     // Each worker that starts calls the next, for as long as there is room.
     replan(lock);
 
@@ -342,7 +382,7 @@ bool Pool::has_room_for_a_miss() const {
 }
 
 bool Pool::is_running(Family family) const {
-    return family != Family::none &&
+    return family != Family::none && family != Family::shared &&
            std::any_of(running_.begin(), running_.end(), [&](const Turn* turn) { return turn->family_ == family; });
 }
 

@@ -108,6 +108,9 @@ public:
     /// job, or if it found no room or no such job within `patience`.
     bool run_one(Nanoseconds patience);
     [[nodiscard]] bool has_work();
+    /// Calls `work` on this thread, and on up to `most` workers that come free in `lane` before it has returned here.
+    /// It then waits for those.
+    void share(std::uint32_t most, Lane lane, FunctionRef<void()> work);
 
     void set_pace(Pace pace);
     void set_limit(std::uint32_t limit);
@@ -168,6 +171,8 @@ private:
     void announce();
     /// Unlocks while the job runs, and passes on its answer.
     bool run(Lock& lock, Pick pick, ThreadPriority shift, Turn::Runner runner);
+    /// `run` for a job of `share`.
+    void help(Lock& lock, const Pick& pick, Turn& turn);
     /// Publishes what could start now, unlocks, and summons workers for it.
     void replan(Lock& lock);
 

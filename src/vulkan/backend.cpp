@@ -41,44 +41,44 @@ class Modules {
 public:
     explicit Modules(const Context& context) : context_(context) {}
     ~Modules() {
-        for_each(owned_, [this](std::size_t i) {
-            context_.vk.vkDestroyShaderModule(context_.device, handles_[i], context_.allocator());
-        });
+        for (const VkShaderModule& module : owned_) {
+            context_.vk.vkDestroyShaderModule(context_.device, module, context_.allocator());
+        }
     }
     Modules(const Modules&) = delete;
     Modules& operator=(const Modules&) = delete;
 
     [[nodiscard]] Result<> find(const CreateInfo& info) {
         const std::vector<ShaderStage>& stages = info.desc.program.stages;
-        assert(stages.size() == info.shaders.size() && stages.size() <= max_stages);
-        for (; count_ < stages.size(); ++count_) {
-            if (const Result<> added = add(stages[count_], info.shaders[count_]); !added) {
-                return with_context(fmt::format("program.stages[{}]", count_), added.error());
+        assert(stages.size() == info.shaders.size());
+        for (std::size_t i = 0; i < stages.size(); ++i) {
+            if (const Result<> added = add(stages[i], info.shaders[i]); !added) {
+                return with_context(fmt::format("program.stages[{}]", i), added.error());
             }
         }
         return {};
     }
 
-    [[nodiscard]] std::span<const VkShaderModule> handles() const { return {handles_.data(), count_}; }
+    [[nodiscard]] std::span<const VkShaderModule> handles() const { return {handles_.data(), handles_.size()}; }
 
 private:
     Result<> add(const ShaderStage& stage, const Input& input) {
-        handles_[count_] = handle<VkShaderModule>(input.native);
         if (input.native == NativeObject::none) {
             const Result<VkShaderModule> created = create_module(context_, input.bytes);
             if (!created) {
                 return created.error();
             }
-            handles_[count_] = *created;
-            owned_.add(count_);
+            handles_.push_back(*created);
+            owned_.push_back(*created);
+        } else {
+            handles_.push_back(handle<VkShaderModule>(input.native));
         }
         return input.bytes.empty() ? Result<>() : check_entry(context_, input.bytes, stage);
     }
 
     const Context& context_;
-    std::array<VkShaderModule, max_stages> handles_{};
-    std::size_t count_ = 0;
-    Flags<std::size_t> owned_;
+    PerStage<VkShaderModule> handles_;
+    PerStage<VkShaderModule> owned_;
 };
 
 /// The formats that a description gives beside a pass decided which of its state was kept, so they must be the pass's.
@@ -107,6 +107,11 @@ Result<> match_subpass(const PsoDesc& desc, const Targets& subpass) {
     const bool fixes_samples =
         has_attachments(subpass) && !desc.state.dynamic.has(Dynamic::samples) && !desc.state.raster.discard;
     return fixes_samples && given.samples != subpass.samples ? differs("samples") : Result<>();
+}
+
+bool has_independent_sets(ByteView layout) {
+    const Result<LayoutRecipe> recipe = layout.empty() ? Error{} : decode_layout(layout);
+    return recipe && (recipe->flags & VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT) != 0;
 }
 
 } // namespace
@@ -151,7 +156,25 @@ Result<> VulkanBackend::fits(const CreateInfo& info) {
                                                               : MissingAttributes::invalid);
 }
 
+Result<Extras> VulkanBackend::find_extras(const PsoDesc& desc) {
+    Result<Extras> extras = Extras::open(desc, context_->enabled);
+    const auto make = [this](ByteView name, const void* conversion) { return objects_.conversion(name, conversion); };
+    if (const Result<> made = extras ? extras->make_conversions(make) : Result<>(); !made) {
+        return made.error();
+    }
+    return extras;
+}
+
 Result<VkPipelineLayout> VulkanBackend::find_layout(const CreateInfo& info) {
+    // A graphics library that is only linked from others may do without one too.
+    if (uses_heaps(info.desc.program) || (!info.desc.layout && !info.desc.program.libraries.empty() &&
+                                          info.desc.program.flags.has(ProgramFlag::library))) {
+        return VkPipelineLayout{};
+    }
+    if (info.desc.program.kind == PipelineKind::compute && context_->features.libraries.on &&
+        has_independent_sets(info.layout.bytes)) {
+        return Error{Errc::unsupported, "layout: a compute pipeline cannot have one with independent sets"};
+    }
     if (info.layout.native != NativeObject::none) {
         return handle<VkPipelineLayout>(info.layout.native);
     }
@@ -213,7 +236,16 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
     if (const Result<> checked = check(*context_, desc, *targets, parts); !checked) {
         return checked.error();
     }
-    const bool has_shaders = parts.has(Part::pre_raster) || parts.has(Part::fragment);
+    flags |= native_flags(desc.program.flags) | (info.quick ? VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT : 0);
+    const bool traces = desc.program.kind == PipelineKind::ray_tracing;
+    if (!traces && !desc.program.libraries.empty()) {
+        return link_graphics(info, info.libraries, flags, info.cache);
+    }
+    Result<Extras> extras = find_extras(desc);
+    if (!extras) {
+        return extras.error();
+    }
+    const bool has_shaders = traces || parts.has(Part::pre_raster) || parts.has(Part::fragment);
     const Result<VkPipelineLayout> layout = has_shaders ? find_layout(info) : VkPipelineLayout{};
     if (!layout) {
         return layout.error();
@@ -222,26 +254,34 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
     if (const Result<> found = modules.find(info); !found) {
         return found.error();
     }
-    const StageInfos stages(desc, parts, modules.handles());
-    flags |= native_flags(desc.program.flags) | (info.quick ? VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT : 0);
+    const StageInfos stages(desc, parts, modules.handles(), *extras);
 
     if (desc.program.kind == PipelineKind::compute) {
         VkComputePipelineCreateInfo compute{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                            .flags = flags,
                                             .stage = stages.infos().front(),
                                             .layout = *layout,
                                             .basePipelineIndex = -1};
+        extras->complete(compute, flags);
         return call_hook(info, {.compute = &compute});
     }
-    GraphicsInfo graphics(*context_, desc, *targets, parts);
-    graphics.info.flags = flags;
+    if (traces) {
+        VkRayTracingPipelineCreateInfoKHR traced{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                                 .stageCount = count_of(stages.infos()),
+                                                 .pStages = stages.infos().data(),
+                                                 .layout = *layout,
+                                                 .basePipelineIndex = -1};
+        extras->complete(traced, flags);
+        return compile_traced(info, traced);
+    }
+    GraphicsInfo graphics(*context_, desc, *targets, parts, *extras);
+    extras->complete(graphics.info, flags);
     graphics.info.stageCount = count_of(stages.infos());
     graphics.info.pStages = stages.infos().empty() ? nullptr : stages.infos().data();
     graphics.info.layout = *layout;
     graphics.info.renderPass = pass->handle;
     VkGraphicsPipelineLibraryCreateInfoEXT library{.sType =
                                                        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT};
-    if (parts != whole) {
+    if ((flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0) {
         for_each(parts, [&library](Part part) { library.flags |= native_parts[index(part)]; });
         prepend(graphics.info, library);
     }
@@ -250,31 +290,39 @@ Result<Created> VulkanBackend::compile(const CreateInfo& info, Parts parts, VkPi
 
 Result<Created> VulkanBackend::call_hook(const CreateInfo& info, NativeInfo native) {
     if (!has_extension(info.desc)) {
-        return call_driver(native, info.cache, info.label);
+        return call_driver(native, info.cache, info);
     }
     if (!hook_) {
         return make_error(Errc::unsupported, "{}.extension: the backend has no extension hook",
                           info.desc.program.extension.empty() ? "state" : "program");
     }
-    return hook_(info.desc, native, [&] { return call_driver(native, info.cache, info.label); });
+    return hook_(info.desc, native, [&] { return call_driver(native, info.cache, info); });
 }
 
-Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache, std::string_view label) const {
+Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache, const CreateInfo& wanted) const {
     const Context& context = *context_;
+    const std::string_view label = wanted.label;
+    VkPipelineCache handle = cache != nullptr ? handle_of(*cache) : VK_NULL_HANDLE;
     Feedback feedback;
     VkPipeline created = VK_NULL_HANDLE;
-    const auto call = [&](auto function, auto info) {
+    const auto asking = [&](auto info) {
         if (context.info.capabilities.hit_feedback) {
             feedback.ask(info);
         }
-        VkPipelineCache handle = cache != nullptr ? handle_of(*cache) : VK_NULL_HANDLE;
+        return info;
+    };
+    const auto call = [&](auto function, const auto& info) {
         return function(context.device, handle, 1, &info, context.allocator(), &created);
     };
-    const VkResult result = native.graphics != nullptr ? call(context.vk.vkCreateGraphicsPipelines, *native.graphics)
-                                                       : call(context.vk.vkCreateComputePipelines, *native.compute);
+    const auto [called, result] =
+        native.graphics != nullptr ? std::pair("vkCreateGraphicsPipelines",
+                                               call(context.vk.vkCreateGraphicsPipelines, asking(*native.graphics)))
+        : native.compute != nullptr
+            ? std::pair("vkCreateComputePipelines", call(context.vk.vkCreateComputePipelines, asking(*native.compute)))
+            : std::pair("vkCreateRayTracingPipelinesKHR",
+                        create_traced(handle, asking(*native.ray_tracing), wanted.helpers, created));
     if (result != VK_SUCCESS || created == VK_NULL_HANDLE) {
-        return call_failed(native.graphics != nullptr ? "vkCreateGraphicsPipelines" : "vkCreateComputePipelines",
-                           result);
+        return call_failed(called, result);
     }
     if (context.set_name != nullptr && !label.empty()) {
         const std::string name(label);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vulkan/context.hpp"
+#include "vulkan/extras.hpp"
 #include "vulkan/objects.hpp"
 
 namespace pso::vulkan {
@@ -26,10 +27,11 @@ public:
     void set_state(CommandBuffer commands, DynamicSet states, const VertexInput& input, const RenderState& state,
                    std::uint32_t color_count) override;
     [[nodiscard]] Result<> fits(const CreateInfo& info) override;
+    [[nodiscard]] Result<GroupHandles> group_handles(Pipeline pipeline, std::uint32_t count) override;
 
     /// `create` with further create flags.
     [[nodiscard]] Result<Created> create_with(const CreateInfo& info, VkPipelineCreateFlags flags) {
-        return compile(info, whole, flags);
+        return compile(info, parts_of(info.desc.program), flags);
     }
     [[nodiscard]] const Context& context() const { return *context_; }
 
@@ -41,10 +43,16 @@ private:
     };
 
     [[nodiscard]] Result<Created> compile(const CreateInfo& info, Parts parts, VkPipelineCreateFlags flags);
+    [[nodiscard]] Result<Created> compile_traced(const CreateInfo& info, VkRayTracingPipelineCreateInfoKHR traced);
+    [[nodiscard]] Result<Created> link_graphics(const CreateInfo& info, std::span<const Pipeline> libraries,
+                                                VkPipelineCreateFlags flags, DriverCache* cache);
+    [[nodiscard]] Result<Extras> find_extras(const PsoDesc& desc);
     [[nodiscard]] Result<VkPipelineLayout> find_layout(const CreateInfo& info);
     [[nodiscard]] Result<Pass> find_pass(const CreateInfo& info);
     [[nodiscard]] Result<Created> call_hook(const CreateInfo& info, NativeInfo native);
-    [[nodiscard]] Result<Created> call_driver(NativeInfo native, DriverCache* cache, std::string_view label) const;
+    [[nodiscard]] Result<Created> call_driver(NativeInfo native, DriverCache* cache, const CreateInfo& wanted) const;
+    [[nodiscard]] VkResult create_traced(VkPipelineCache cache, const VkRayTracingPipelineCreateInfoKHR& traced,
+                                         Helpers* helpers, VkPipeline& created) const;
 
     std::unique_ptr<const Context> context_;
     ExtensionHook hook_;

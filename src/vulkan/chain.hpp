@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "registry/schema.hpp"
 #include "vulkan/registry.hpp"
 
 #include <cstdint>
@@ -58,8 +59,22 @@ template <class Container>
     return static_cast<std::uint32_t>(container.size());
 }
 
+/// A pipeline's create flags, wherever its create info has them.
+[[nodiscard]] inline std::uint64_t flags_of(std::uint64_t flags, const void* chain) {
+    using Wide = registry::PipelineCreateFlags2CreateInfo;
+    const auto* wide = find_in<Wide>(chain, static_cast<VkStructureType>(Wide::type));
+    return wide != nullptr ? wide->flags : flags;
+}
+
+/// The libraries that a graphics pipeline links.
+[[nodiscard]] inline std::span<const VkPipeline> libraries_of(const VkGraphicsPipelineCreateInfo& info) {
+    const auto* linked =
+        find_in<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+    return linked != nullptr ? array(linked->pLibraries, linked->libraryCount) : std::span<const VkPipeline>();
+}
+
 [[nodiscard]] inline Error unknown_struct(std::string_view where, const VkBaseInStructure& next) {
-    return make_error(Errc::unsupported, "{}.pNext: {} is not supported", where, structure_name(next.sType));
+    return make_error(Errc::unsupported, "{}.pNext: {} is not supported", where, registry::struct_name(next.sType));
 }
 
 } // namespace pso::vulkan

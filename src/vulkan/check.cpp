@@ -1,7 +1,8 @@
 #include "vulkan/check.hpp"
 
 #include "base/text.hpp"
-#include "key/names.hpp"
+#include "key/fields.hpp"
+#include "vulkan/registry.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,6 +25,10 @@ bool reads_second_source(const BlendEquation& equation) {
     return std::max(equation.src, equation.dst) >= BlendFactor::src1_color;
 }
 
+bool reads_constant_alpha(BlendFactor factor) {
+    return factor == BlendFactor::constant_alpha || factor == BlendFactor::one_minus_constant_alpha;
+}
+
 bool outside_unit(float low, float high) {
     return std::min(low, high) < 0 || std::max(low, high) > 1;
 }
@@ -42,14 +47,32 @@ public:
 
     [[nodiscard]] Result<> run(Parts parts) && {
         program();
-        if (desc_.program.kind != PipelineKind::compute) {
+        if (desc_.program.kind == PipelineKind::ray_tracing) {
+            ray_tracing();
+        } else if (desc_.program.kind != PipelineKind::compute) {
             graphics(parts);
         }
         return error_ ? Result<>(*std::move(error_)) : Result<>();
     }
 
 private:
+    void ray_tracing() {
+        const Program& program = desc_.program;
+        const auto& device = context_.properties.tracing;
+        need(true, "program.kind", has_.ray_tracing);
+        refuse(!key::are_traced(program.stages) && !program.stages.empty(), "program.stages",
+               "they are not ray tracing stages");
+        refuse(program.stages.empty() && program.libraries.empty(), "program.stages", "there are none");
+        refuse(!program.libraries.empty() && !context_.info.capabilities.libraries, "program.libraries",
+               "VK_KHR_pipeline_library is not enabled on this device");
+        at_most(program.ray_tracing.max_recursion, device.maxRayRecursionDepth, "program.ray_tracing.max_recursion");
+        at_most(program.ray_tracing.attribute_size, device.maxRayHitAttributeSize,
+                "program.ray_tracing.attribute_size");
+    }
+
     void graphics(Parts parts) {
+        need(!desc_.program.parts.empty(), "program.parts", has_.libraries);
+        need(!desc_.program.libraries.empty(), "program.libraries", has_.libraries);
         for_each(state_.dynamic - context_.dynamic_states, [this](Dynamic state) {
             keep(not_enabled("state.dynamic: " + key::name_of(state), dynamic_rows()[index(state)].needs));
         });
@@ -57,7 +80,7 @@ private:
             vertex_layout();
             topology();
         }
-        if (parts != Parts{Part::vertex_input}) {
+        if (!(parts - Parts{Part::vertex_input}).empty()) {
             rendering();
             shading_rate();
         }
@@ -68,7 +91,7 @@ private:
             viewports();
         }
         if (parts.has(Part::fragment) || parts.has(Part::output)) {
-            fragment_tests();
+            fragment_tests(parts.has(Part::pre_raster));
             samples(parts.has(Part::output));
         }
         if (parts.has(Part::output)) {
@@ -79,12 +102,10 @@ private:
 
     void program() {
         const Program& program = desc_.program;
-        const bool compute = program.kind == PipelineKind::compute;
-        refuse(program.kind == PipelineKind::ray_tracing, "program.kind", "ray tracing is not supported");
         need(program.kind == PipelineKind::mesh, "program.kind", has_.mesh);
         for_each(program.flags, [&](ProgramFlag flag) {
             const FlagRow& row = flag_rows()[index(flag)];
-            if (!(compute ? row.compute : row.graphics)) {
+            if (!row.kinds.has(program.kind)) {
                 keep(make_error(Errc::unsupported, "program.flags: {} is not for {} pipelines", key::name_of(flag),
                                 key::name_of(program.kind)));
             } else if (!context_.program_flags.has(flag)) {
@@ -107,7 +128,8 @@ private:
         const bool full = stage.flags.has(StageFlag::full_subgroups);
         need(varying, flags, has_.subgroup_size);
         need(full, flags, has_.full_subgroups);
-        refuse(full && stage.stage < Stage::compute, flags, "full_subgroups is for compute, task and mesh stages");
+        refuse(full && (stage.stage < Stage::compute || stage.stage > Stage::mesh), flags,
+               "full_subgroups is for compute, task and mesh stages");
         if (stage.subgroup_size != 0) {
             const Field size("program.stages[{}].subgroup_size", i);
             const auto& control = context_.properties.subgroup_size;
@@ -126,6 +148,12 @@ private:
             const VertexBinding& binding = input.bindings[i];
             at_most(binding.binding, limits_.maxVertexInputBindings - 1, {"vertex_input.bindings[{}].binding", i});
             at_most(binding.stride, limits_.maxVertexInputBindingStride, {"vertex_input.bindings[{}].stride", i});
+            if (const std::uint32_t alignment = context_.properties.portability.minVertexInputBindingStrideAlignment) {
+                refuse(!state_.dynamic.has(Dynamic::vertex_stride) &&
+                           (binding.stride < alignment || binding.stride % alignment != 0),
+                       {"vertex_input.bindings[{}].stride", i},
+                       "it is not a positive multiple of the device's minVertexInputBindingStrideAlignment");
+            }
             if (binding.rate == StepRate::instance && binding.divisor != 1) {
                 const Field divisor("vertex_input.bindings[{}].divisor", i);
                 need(true, divisor, has_.divisor);
@@ -138,6 +166,12 @@ private:
             at_most(attribute.location, limits_.maxVertexInputAttributes - 1,
                     {"vertex_input.attributes[{}].location", i});
             at_most(attribute.offset, limits_.maxVertexInputAttributeOffset, {"vertex_input.attributes[{}].offset", i});
+            if (!has_.beyond_stride.on && !state_.dynamic.has(Dynamic::vertex_stride) &&
+                index(attribute.format) < format_sizes.size()) {
+                const auto binding = std::ranges::find(input.bindings, attribute.binding, &VertexBinding::binding);
+                need(std::uint64_t{attribute.offset} + format_sizes[index(attribute.format)] > binding->stride,
+                     {"vertex_input.attributes[{}].offset", i}, has_.beyond_stride);
+            }
             if ((context_.format(attribute.format).bufferFeatures & VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT) == 0) {
                 refuse_format({"vertex_input.attributes[{}].format", i}, "read vertices as", attribute.format);
             }
@@ -152,13 +186,16 @@ private:
                           topology == line_list_adjacency || topology == triangle_list_adjacency;
         need(topology >= line_list_adjacency && topology < patch_list, "vertex_input.topology", has_.geometry);
         need(topology == patch_list, "vertex_input.topology", has_.tessellation);
+        need(topology == triangle_fan, "vertex_input.topology", has_.fans);
         need(restart && list, "vertex_input.primitive_restart", has_.list_restart);
         need(restart && topology == patch_list, "vertex_input.primitive_restart", has_.patch_restart);
     }
 
     void rendering() {
         need(!targets_.pass, "targets.pass (none)", has_.dynamic_rendering);
-        refuse(targets_.formatless && !targets_.pass && !has_extension(desc_), "targets.formatless",
+        refuse(targets_.formatless && !targets_.pass && !has_extension(desc_) &&
+                   parts_of(desc_.program).has(Part::output),
+               "targets.formatless",
                "on Vulkan, a target needs a format, or an external one in a pass or in extension bytes");
         if (targets_.view_mask != 0) {
             const Field field("targets.view_mask");
@@ -194,6 +231,8 @@ private:
                "on Vulkan, patches need tessellation stages");
         at_most(desc_.vertex_input.patch_size, limits_.maxTessellationPatchSize, "vertex_input.patch_size");
         need(raster.polygon_mode != PolygonMode::fill, "state.raster.polygon_mode", has_.fill_mode);
+        need(raster.polygon_mode == PolygonMode::point && !raster.discard, "state.raster.polygon_mode",
+             has_.point_polygons);
         need(raster.depth_clamp, "state.raster.depth_clamp", has_.depth_clamp);
         need(needs_depth_clip_state(state_), "state.raster.depth_clip", has_.depth_clip);
         need(raster.depth_range != DepthRange::zero_to_one, "state.raster.depth_range", has_.clip_control);
@@ -268,11 +307,17 @@ private:
         }
     }
 
-    void fragment_tests() {
+    /// Without `holds_raster`, the cull mode is not known.
+    void fragment_tests(bool holds_raster) {
         const DepthStencil& tests = state_.depth_stencil;
         need(tests.depth_bounds_test, "state.depth_stencil.depth_bounds_test", has_.depth_bounds);
         need(outside_unit(tests.min_depth_bounds, 0), "state.depth_stencil.min_depth_bounds", has_.depth_unrestricted);
         need(outside_unit(0, tests.max_depth_bounds), "state.depth_stencil.max_depth_bounds", has_.depth_unrestricted);
+        refuse(tests.min_depth_bounds > tests.max_depth_bounds, "state.depth_stencil.min_depth_bounds",
+               "it is above max_depth_bounds");
+        need(tests.stencil_test && tests.front.reference != tests.back.reference && state_.raster.cull == Cull::none &&
+                 holds_raster,
+             "state.depth_stencil.back.reference", has_.separate_stencil);
         need(state_.multisample.sample_shading, "state.multisample.sample_shading", has_.sample_shading);
         need(state_.multisample.alpha_to_one, "state.multisample.alpha_to_one", has_.alpha_to_one);
     }
@@ -323,6 +368,13 @@ private:
             first = first != nullptr ? first : &target;
             need(target != *first, field, has_.independent_blend);
             need(reads_second_source(target.color) || reads_second_source(target.alpha), field, has_.dual_source);
+            need(reads_constant_alpha(target.color.src) || reads_constant_alpha(target.color.dst), field,
+                 has_.constant_alpha);
+            constexpr Flags<Channel> colors{Channel::r, Channel::g, Channel::b};
+            const Flags<Channel> written = target.write_mask & colors;
+            refuse(targets_.colors[i] == Format::e5b9g9r9_float && !written.empty() && written != colors,
+                   {"state.blend.targets[{}].write_mask", i},
+                   "e5b9g9r9_float is written with all of r, g and b, or none");
             if (target.enable && !allows(targets_.colors[i], VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT)) {
                 refuse_format(field, "blend", targets_.colors[i]);
             }

@@ -2,6 +2,7 @@
 #include "vulkan/backend.hpp"
 #include "vulkan/chain.hpp"
 #include "vulkan/check.hpp"
+#include "vulkan/extras.hpp"
 
 #include <algorithm>
 #include <cassert>
@@ -145,7 +146,7 @@ Result<DynamicSet> VulkanBackend::foldable(const PsoDesc& desc) const {
     if (has_extension(desc)) {
         return DynamicSet{}; // The extension hook may set any state itself.
     }
-    DynamicSet states = context_->info.capabilities.foldable;
+    DynamicSet states = context_->info.capabilities.foldable - pinned_by(desc.state.vulkan);
     if (desc.targets.colors.empty()) {
         // A dynamic state must be set before a draw, and these cannot be set for no targets.
         states = states - DynamicSet{Dynamic::blend_enable, Dynamic::blend_equation, Dynamic::write_mask};
@@ -163,8 +164,9 @@ Result<DynamicSet> VulkanBackend::foldable(const PsoDesc& desc) const {
 
 void VulkanBackend::bind(CommandBuffer commands, PipelineKind kind, Pipeline pipeline) {
     context_->vk.vkCmdBindPipeline(std::bit_cast<VkCommandBuffer>(commands),
-                                   kind == PipelineKind::compute ? VK_PIPELINE_BIND_POINT_COMPUTE
-                                                                 : VK_PIPELINE_BIND_POINT_GRAPHICS,
+                                   kind == PipelineKind::compute       ? VK_PIPELINE_BIND_POINT_COMPUTE
+                                   : kind == PipelineKind::ray_tracing ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                                                       : VK_PIPELINE_BIND_POINT_GRAPHICS,
                                    vulkan::pipeline(pipeline));
 }
 

@@ -14,8 +14,8 @@ void generalise(Reference& reference) {
 }
 
 void generalise(SubpassRecipe& subpass, bool is_only_one) {
-    // A subpass with flags may resolve in its shader, which needs the attachments.
-    if (is_only_one && subpass.flags == 0) {
+    // A subpass with flags or further structs may resolve in another way, which needs the attachments.
+    if (is_only_one && subpass.flags == 0 && subpass.vulkan.empty()) {
         subpass.resolves.clear();
         subpass.depth_resolve.reset();
     }

@@ -15,6 +15,7 @@ namespace {
 #define PSO_LOAD(name, suffix) vk.name = reinterpret_cast<PFN_##name>(load(#name, suffix))
 
 constexpr auto divisor_properties_khr = static_cast<VkStructureType>(1000525000);
+constexpr auto portability_properties = static_cast<VkStructureType>(1000163001);
 
 bool offers(const Config& config, std::string_view extension) {
     const auto list = PSO_INSTANCE_FUNCTION(vkEnumerateDeviceExtensionProperties);
@@ -105,13 +106,18 @@ Result<std::unique_ptr<const Context>> Context::open(const Config& config) {
     return {std::make_unique<const Context>(config, Enabled(*config.device_info, config.api_version, core.apiVersion))};
 }
 
-Context::Context(const Config& config, Enabled names) : device(config.device), enabled(std::move(names)) {
+Context::Context(const Config& config, Enabled names)
+    : device(config.device),
+      enabled(std::move(names)),
+      gpu_(config.physical_device),
+      get_format_(PSO_INSTANCE_FUNCTION(vkGetPhysicalDeviceFormatProperties)) {
     if (config.allocator != nullptr) {
         allocator_ = *config.allocator;
     }
     query_properties(config);
     add_shader_properties(enabled, properties);
-    query_formats(config);
+    query_robustness(config);
+    query_formats();
     load_functions(config);
     info.name = properties.core.deviceName;
     info.identity = identity_of(properties, enabled);
@@ -147,6 +153,8 @@ void Context::query_properties(const Config& config) {
     ask(p.libraries, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_PROPERTIES_EXT,
         "graphicsPipelineLibrary");
     ask(p.mesh, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT, "meshShader");
+    ask(p.tracing, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_PROPERTIES_KHR, "rayTracingPipeline");
+    ask(p.portability, portability_properties, "VK_KHR_portability_subset");
     ask(p.divisor,
         enabled.any("VK_EXT_vertex_attribute_divisor")
             ? VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_PROPERTIES_EXT
@@ -156,10 +164,39 @@ void Context::query_properties(const Config& config) {
     p.core = all.properties;
 }
 
-void Context::query_formats(const Config& config) {
-    const auto query = PSO_INSTANCE_FUNCTION(vkGetPhysicalDeviceFormatProperties);
+/// A pipeline may ask for any robustness that the device has, whether or not the engine has enabled it.
+void Context::query_robustness(const Config& config) {
+    if (!enabled.any("pipelineRobustness")) {
+        return;
+    }
+    VkPhysicalDeviceFeatures2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+    VkPhysicalDeviceImageRobustnessFeatures first{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES};
+    VkPhysicalDeviceRobustness2FeaturesEXT second{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
+    if (enabled.minor() >= 3 || offers(config, "VK_EXT_image_robustness")) {
+        prepend(all, first);
+    }
+    if (offers(config, "VK_EXT_robustness2") || offers(config, "VK_KHR_robustness2")) {
+        prepend(all, second);
+    }
+    PSO_INSTANCE_FUNCTION(vkGetPhysicalDeviceFeatures2)(gpu_, &all);
+    for (const auto& [name, offered] : {std::pair("robustImageAccess", first.robustImageAccess),
+                                        std::pair("robustBufferAccess2", second.robustBufferAccess2),
+                                        std::pair("robustImageAccess2", second.robustImageAccess2)}) {
+        if (offered != VK_FALSE) {
+            enabled.add(fmt::format("{}{}", offered_prefix, name));
+        }
+    }
+}
+
+VkFormatProperties Context::ask_format(VkFormat format) const {
+    VkFormatProperties support{};
+    get_format_(gpu_, format, &support);
+    return support;
+}
+
+void Context::query_formats() {
     for (std::size_t value = 1; value < core_formats_.size(); ++value) {
-        query(config.physical_device, static_cast<VkFormat>(value), &core_formats_[value]);
+        core_formats_[value] = ask_format(static_cast<VkFormat>(value));
     }
     constexpr std::pair<Format, std::string_view> others[] = {
         {Format::argb4_unorm, "formatA4R4G4B4 VK_VERSION_1_3"},
@@ -174,8 +211,7 @@ void Context::query_formats(const Config& config) {
     };
     for (const auto& [other, needs] : others) {
         if (enabled.any(needs)) {
-            query(config.physical_device, to<VkFormat>(other),
-                  &extension_formats_.emplace_back(other, VkFormatProperties{}).second);
+            extension_formats_.emplace_back(other, ask_format(to<VkFormat>(other)));
         }
     }
 }
@@ -199,7 +235,16 @@ void Context::load_functions(const Config& config) {
     const char* const since_1_3 = enabled.minor() >= 3 ? "" : "EXT";
     PSO_LOAD(vkCreateGraphicsPipelines, "");
     PSO_LOAD(vkCreateComputePipelines, "");
+    PSO_LOAD(vkCreateRayTracingPipelinesKHR, "");
+    PSO_LOAD(vkGetRayTracingShaderGroupHandlesKHR, "");
+    PSO_LOAD(vkCreateDeferredOperationKHR, "");
+    PSO_LOAD(vkGetDeferredOperationMaxConcurrencyKHR, "");
+    PSO_LOAD(vkDeferredOperationJoinKHR, "");
+    PSO_LOAD(vkGetDeferredOperationResultKHR, "");
+    PSO_LOAD(vkDestroyDeferredOperationKHR, "");
     PSO_LOAD(vkDestroyPipeline, "");
+    PSO_LOAD(vkCreateSamplerYcbcrConversion, "");
+    PSO_LOAD(vkDestroySamplerYcbcrConversion, "");
     PSO_LOAD(vkCreatePipelineCache, "");
     PSO_LOAD(vkGetPipelineCacheData, "");
     PSO_LOAD(vkDestroyPipelineCache, "");
@@ -282,6 +327,9 @@ void Context::find_capabilities() {
     can.hit_feedback = enabled.any("VK_VERSION_1_3 VK_EXT_pipeline_creation_feedback");
     can.render_passes = true;
     can.mesh = features.mesh.on;
+    can.vulkan_state = true;
+    can.libraries = enabled.any("VK_KHR_pipeline_library");
+    can.ray_tracing = features.ray_tracing.on;
     // Without independent interpolation, parts would work only where both shaders decorate their interface alike.
     can.fast_link = properties.libraries.graphicsPipelineLibraryFastLinking != VK_FALSE &&
                     properties.libraries.graphicsPipelineLibraryIndependentInterpolationDecoration != VK_FALSE;

@@ -18,6 +18,13 @@ namespace pso::vulkan {
 struct Feature {
     Feature(const Enabled& enabled, std::string_view any_of) : names(any_of), on(enabled.any(any_of)) {}
 
+    /// A feature that only a device with the portability subset can lack.
+    [[nodiscard]] static Feature portable(const Enabled& enabled, std::string_view name) {
+        Feature feature(enabled, name);
+        feature.on = feature.on || !enabled.any("VK_KHR_portability_subset");
+        return feature;
+    }
+
     std::string_view names;
     bool on;
 };
@@ -64,12 +71,23 @@ struct Features {
     Feature rate_attachment{all, "attachmentFragmentShadingRate"};
     Feature rate_pipeline{all, "pipelineFragmentShadingRate"};
     Feature rate_primitive{all, "primitiveFragmentShadingRate"};
+    Feature ray_tracing{all, "rayTracingPipeline"};
     Feature sample_shading{all, "sampleRateShading"};
     Feature streams{all, "geometryStreams"};
     Feature subgroup_size{all, "subgroupSizeControl"};
     Feature task{all, "taskShader"};
     Feature tessellation{all, "tessellationShader"};
     Feature wide_lines{all, "wideLines"};
+
+    Feature beyond_stride = Feature::portable(all, "vertexAttributeAccessBeyondStride");
+    Feature constant_alpha = Feature::portable(all, "constantAlphaColorBlendFactors");
+    Feature fans = Feature::portable(all, "triangleFans");
+    Feature interpolation = Feature::portable(all, "shaderSampleRateInterpolationFunctions");
+    Feature isolines = Feature::portable(all, "tessellationIsolines");
+    Feature lod_bias = Feature::portable(all, "samplerMipLodBias");
+    Feature point_mode = Feature::portable(all, "tessellationPointMode");
+    Feature point_polygons = Feature::portable(all, "pointPolygons");
+    Feature separate_stencil = Feature::portable(all, "separateStencilMaskRef");
 };
 
 /// Members whose extension is not enabled stay zero.
@@ -95,6 +113,13 @@ struct Properties {
         std::uint32_t maxVertexAttribDivisor;
         VkBool32 supportsNonZeroFirstInstance;
     } divisor{};
+    VkPhysicalDeviceRayTracingPipelinePropertiesKHR tracing{};
+    /// Vulkan declares this one only among its provisional extensions.
+    struct {
+        VkStructureType sType;
+        void* pNext;
+        std::uint32_t minVertexInputBindingStrideAlignment;
+    } portability{};
 };
 
 [[nodiscard]] PFN_vkGetDeviceProcAddr device_functions(const Config& config);
@@ -118,6 +143,8 @@ public:
     }
     /// All zero for a format that the device does not know.
     [[nodiscard]] const VkFormatProperties& format(Format format) const;
+    /// Asks the driver, which is slower but serves for the formats of Y'CbCr conversions too.
+    [[nodiscard]] VkFormatProperties ask_format(VkFormat format) const;
 
     VkDevice device;
     Enabled enabled;
@@ -133,10 +160,13 @@ public:
 
 private:
     void query_properties(const Config& config);
-    void query_formats(const Config& config);
+    void query_formats();
+    void query_robustness(const Config& config);
     void load_functions(const Config& config);
     void find_capabilities();
 
+    VkPhysicalDevice gpu_;
+    PFN_vkGetPhysicalDeviceFormatProperties get_format_;
     std::optional<VkAllocationCallbacks> allocator_;
     /// Every format up to the last that can be a target or an attribute, by value.
     std::array<VkFormatProperties, index(Format::d32_float_s8_uint) + 1> core_formats_{};

@@ -32,14 +32,16 @@ VkPipelineColorBlendAttachmentState native_blend(const TargetBlend& target) {
 
 } // namespace
 
-StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules) {
+StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules, Extras& extras) {
     const Program& program = desc.program;
-    assert(modules.size() <= max_stages && modules.size() == program.stages.size());
+    assert(modules.size() == program.stages.size());
     std::size_t constants = 0;
     for (const ShaderStage& stage : program.stages) {
         constants += stage.constants.size();
     }
     // So that pointers into them stay valid. With its padding, a constant takes under 16 bytes.
+    specializations_.resize(modules.size());
+    subgroup_sizes_.resize(modules.size());
     entries_.reserve(constants);
     data_.reserve(constants * 16);
 
@@ -50,12 +52,11 @@ StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShade
         if (no_fragments && stage.stage == Stage::fragment) {
             continue;
         }
-        VkPipelineShaderStageCreateInfo& info = infos_[count_++];
-        info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .flags = static_cast<VkPipelineShaderStageCreateFlags>(stage.flags.bits()),
-                .stage = native_stage(stage.stage),
-                .module = modules[i],
-                .pName = stage.entry.c_str()};
+        VkPipelineShaderStageCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                             .flags = static_cast<VkPipelineShaderStageCreateFlags>(stage.flags.bits()),
+                                             .stage = native_stage(stage.stage),
+                                             .module = modules[i],
+                                             .pName = stage.entry.c_str()};
         if (!stage.constants.empty()) {
             specialize(stage, specializations_[i]);
             info.pSpecializationInfo = &specializations_[i];
@@ -65,6 +66,8 @@ StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShade
                                   .requiredSubgroupSize = stage.subgroup_size};
             prepend(info, subgroup_sizes_[i]);
         }
+        extras.complete_stage(info, i);
+        infos_.push_back(info);
     }
 }
 
@@ -84,7 +87,8 @@ void StageInfos::specialize(const ShaderStage& stage, VkSpecializationInfo& info
     info = {count_of(stage.constants), &entries_[first_entry], size, &data_[start]};
 }
 
-GraphicsInfo::GraphicsInfo(const Context& context, const PsoDesc& desc, const Targets& targets, Parts parts) {
+GraphicsInfo::GraphicsInfo(const Context& context, const PsoDesc& desc, const Targets& targets, Parts parts,
+                           Extras& extras) {
     const RenderState& state = desc.state;
     if (desc.program.kind == PipelineKind::mesh) {
         parts.remove(Part::vertex_input);
@@ -113,7 +117,47 @@ GraphicsInfo::GraphicsInfo(const Context& context, const PsoDesc& desc, const Ta
         add_rendering(targets);
     }
     info.subpass = targets.subpass;
-    add_dynamic_states(desc, parts);
+    add_dynamic_states(desc, parts, extras.dynamic_states());
+    if (!desc.state.vulkan.empty()) {
+        add_extras(extras);
+    }
+    // A library without the output part has this block only if its engine gave it one, or it has to.
+    if (!parts_of(desc.program).has(Part::output) && !targets.pass && state.multisample == Multisample{} &&
+        targets.samples == 1 && !extras.has_multisample_block()) {
+        info.pMultisampleState = nullptr;
+    }
+}
+
+void GraphicsInfo::add_extras(Extras& extras) {
+    using namespace registry;
+    if (info.pVertexInputState != nullptr) {
+        extras.complete_block<PipelineVertexInputStateCreateInfoRest>(vertex_input_);
+        extras.complete_block<PipelineInputAssemblyStateCreateInfoRest>(assembly_);
+    }
+    if (info.pTessellationState != nullptr) {
+        extras.complete_block<PipelineTessellationStateCreateInfoRest>(tessellation_);
+    }
+    if (info.pRasterizationState != nullptr) {
+        extras.complete_block<PipelineViewportStateCreateInfoRest>(viewport_);
+        const auto* const rest = extras.complete_block<PipelineRasterizationStateCreateInfoRest>(raster_);
+        if (rest != nullptr && rest->polygonMode != VK_POLYGON_MODE_FILL) {
+            raster_.polygonMode = static_cast<VkPolygonMode>(rest->polygonMode);
+        }
+    }
+    if (info.pMultisampleState != nullptr) {
+        extras.complete_block<PipelineMultisampleStateCreateInfoRest>(multisample_);
+    }
+    if (info.pDepthStencilState != nullptr) {
+        extras.complete_block<PipelineDepthStencilStateCreateInfoRest>(depth_stencil_);
+    }
+    const auto* const rest = info.pColorBlendState != nullptr
+                                 ? extras.complete_block<PipelineColorBlendStateCreateInfoRest>(blend_)
+                                 : nullptr;
+    for (std::size_t i = 0; rest != nullptr && i < std::min(rest->attachmentCount, blend_.attachmentCount); ++i) {
+        if (rest->pColorBlendOps[i] != VK_BLEND_OP_ADD) {
+            blends_[i].colorBlendOp = blends_[i].alphaBlendOp = static_cast<VkBlendOp>(rest->pColorBlendOps[i]);
+        }
+    }
 }
 
 void GraphicsInfo::add_vertex_input(const VertexInput& input) {
@@ -293,23 +337,25 @@ void GraphicsInfo::add_rendering(const Targets& targets) {
     prepend(info, rendering_);
 }
 
-void GraphicsInfo::add_dynamic_states(const PsoDesc& desc, Parts parts) {
+void GraphicsInfo::add_dynamic_states(const PsoDesc& desc, Parts parts, std::span<const std::uint32_t> further) {
     DynamicSet states = desc.state.dynamic;
     if (desc.program.kind == PipelineKind::mesh) {
         states = states - dynamic_states_of(Part::vertex_input) - DynamicSet{Dynamic::patch_size};
     }
-    std::uint32_t count = 0;
-    for_each(states, [&](Dynamic state) { dynamic_states_[count++] = dynamic_rows()[index(state)].native; });
+    for_each(states, [&](Dynamic state) { dynamic_states_.push_back(dynamic_rows()[index(state)].native); });
     if (parts.has(Part::pre_raster)) {
         if (desc.state.viewports.fixed.empty() && !states.has(Dynamic::viewport_count)) {
-            dynamic_states_[count++] = VK_DYNAMIC_STATE_VIEWPORT;
+            dynamic_states_.push_back(VK_DYNAMIC_STATE_VIEWPORT);
         }
         if (desc.state.viewports.fixed_scissors.empty() && !states.has(Dynamic::scissor_count)) {
-            dynamic_states_[count++] = VK_DYNAMIC_STATE_SCISSOR;
+            dynamic_states_.push_back(VK_DYNAMIC_STATE_SCISSOR);
         }
     }
+    for (const std::uint32_t state : further) {
+        dynamic_states_.push_back(static_cast<VkDynamicState>(state));
+    }
     dynamic_ = {.sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
-                .dynamicStateCount = count,
+                .dynamicStateCount = count_of(dynamic_states_),
                 .pDynamicStates = dynamic_states_.data()};
     info.pDynamicState = &dynamic_;
 }

@@ -1,31 +1,36 @@
 // Vulkan's create infos for a description that has passed `check`. Each object points into itself and into its inputs.
 #pragma once
 
+#include "base/text.hpp"
 #include "vulkan/context.hpp"
+#include "vulkan/extras.hpp"
 
 #include <array>
 #include <vector>
 
 namespace pso::vulkan {
 
-inline constexpr std::size_t max_stages = 5;
+/// One for each stage. Only ray tracing pipelines have so many that it allocates.
+template <class T>
+using PerStage = fmt::basic_memory_buffer<T, 5>;
 
 class StageInfos {
 public:
     /// `modules` has one for each stage.
-    StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules);
+    StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules, Extras& extras);
     StageInfos(const StageInfos&) = delete;
     StageInfos& operator=(const StageInfos&) = delete;
 
-    [[nodiscard]] std::span<const VkPipelineShaderStageCreateInfo> infos() const { return {infos_.data(), count_}; }
+    [[nodiscard]] std::span<const VkPipelineShaderStageCreateInfo> infos() const {
+        return {infos_.data(), infos_.size()};
+    }
 
 private:
     void specialize(const ShaderStage& stage, VkSpecializationInfo& info);
 
-    std::size_t count_ = 0;
-    std::array<VkPipelineShaderStageCreateInfo, max_stages> infos_{};
-    std::array<VkSpecializationInfo, max_stages> specializations_{};
-    std::array<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo, max_stages> subgroup_sizes_{};
+    PerStage<VkPipelineShaderStageCreateInfo> infos_;
+    PerStage<VkSpecializationInfo> specializations_;
+    PerStage<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo> subgroup_sizes_;
     std::vector<VkSpecializationMapEntry> entries_;
     std::vector<std::byte> data_;
 };
@@ -34,7 +39,7 @@ private:
 class GraphicsInfo {
 public:
     /// `targets` stands for `desc.targets`, as in `check`.
-    GraphicsInfo(const Context& context, const PsoDesc& desc, const Targets& targets, Parts parts);
+    GraphicsInfo(const Context& context, const PsoDesc& desc, const Targets& targets, Parts parts, Extras& extras);
     GraphicsInfo(const GraphicsInfo&) = delete;
     GraphicsInfo& operator=(const GraphicsInfo&) = delete;
 
@@ -52,7 +57,8 @@ private:
     void add_blend(const Context& context, const Blend& blend, const Targets& targets);
     void add_shading_rate(const ShadingRate& rate);
     void add_rendering(const Targets& targets);
-    void add_dynamic_states(const PsoDesc& desc, Parts parts);
+    void add_dynamic_states(const PsoDesc& desc, Parts parts, std::span<const std::uint32_t> further);
+    void add_extras(Extras& extras);
 
     // Each is written whole before it is pointed to, so none is cleared first.
     std::vector<VkVertexInputBindingDescription> bindings_;
@@ -81,7 +87,7 @@ private:
     VkPipelineFragmentShadingRateStateCreateInfoKHR shading_rate_;
     std::array<VkFormat, max_color_targets> colors_;
     VkPipelineRenderingCreateInfo rendering_;
-    std::array<VkDynamicState, 64 + 2> dynamic_states_;
+    fmt::basic_memory_buffer<VkDynamicState, 64> dynamic_states_;
     VkPipelineDynamicStateCreateInfo dynamic_;
 };
 

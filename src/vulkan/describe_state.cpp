@@ -43,7 +43,7 @@ void Describer::read_vertex_input(const VkPipelineVertexInputStateCreateInfo& in
     }
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
         if (next.sType != VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT) {
-            offer(block_, next);
+            offer(next);
             continue;
         }
         const auto& divisors = as<VkPipelineVertexInputDivisorStateCreateInfoEXT>(next);
@@ -68,12 +68,13 @@ void Describer::read_tessellation(const VkPipelineTessellationStateCreateInfo& i
             desc_.state.raster.domain_origin =
                 narrow<DomainOrigin>(as<VkPipelineTessellationDomainOriginStateCreateInfo>(next).domainOrigin);
         } else {
-            offer(block_, next);
+            offer(next);
         }
     }
 }
 
-void Describer::read_raster(const VkPipelineRasterizationStateCreateInfo& info) {
+void Describer::read_raster(const VkPipelineRasterizationStateCreateInfo& info,
+                            registry::PipelineRasterizationStateCreateInfoRest& rest) {
     Raster& raster = desc_.state.raster;
     raster.cull = narrow<Cull>(info.cullMode);
     raster.front_face = narrow<FrontFace>(info.frontFace);
@@ -83,13 +84,13 @@ void Describer::read_raster(const VkPipelineRasterizationStateCreateInfo& info) 
     raster.depth_bias = {info.depthBiasEnable != VK_FALSE, info.depthBiasConstantFactor, info.depthBiasClamp,
                          info.depthBiasSlopeFactor};
     raster.line_width = info.lineWidth;
-    if (!is_dynamic(Dynamic::polygon_mode) && info.polygonMode == VK_POLYGON_MODE_FILL_RECTANGLE_NV) {
-        fail(
-            {Errc::unsupported, "pRasterizationState.polygonMode: VK_POLYGON_MODE_FILL_RECTANGLE_NV is not supported"});
+    if (!is_dynamic(Dynamic::polygon_mode) && info.polygonMode >= VK_POLYGON_MODE_FILL_RECTANGLE_NV) {
+        raster.polygon_mode = PolygonMode::fill;
+        rest.polygonMode = info.polygonMode;
     }
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
         if (!read_raster_extension(next)) {
-            offer(block_, next);
+            offer(next);
         }
     }
 }
@@ -149,7 +150,7 @@ void Describer::read_viewports(const VkPipelineViewportStateCreateInfo& info) {
     }
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
         if (next.sType != VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT) {
-            offer(block_, next);
+            offer(next);
         } else if (as<VkPipelineViewportDepthClipControlCreateInfoEXT>(next).negativeOneToOne != VK_FALSE) {
             desc_.state.raster.depth_range = DepthRange::negative_one_to_one;
         }
@@ -172,7 +173,7 @@ void Describer::read_multisample(const VkPipelineMultisampleStateCreateInfo& inf
                  ? is_dynamic(Dynamic::sample_locations)
                  : as<VkPipelineSampleLocationsStateCreateInfoEXT>(next).sampleLocationsEnable == VK_FALSE);
         if (!unused_locations) {
-            offer(block_, next);
+            offer(next);
         }
     }
 }
@@ -190,7 +191,8 @@ void Describer::read_depth_stencil(const VkPipelineDepthStencilStateCreateInfo& 
     offer_all(info.pNext);
 }
 
-void Describer::read_blend(const VkPipelineColorBlendStateCreateInfo& info) {
+void Describer::read_blend(const VkPipelineColorBlendStateCreateInfo& info,
+                           registry::PipelineColorBlendStateCreateInfoRest& rest) {
     Blend& blend = desc_.state.blend;
     blend.constants = std::to_array(info.blendConstants);
     blend.logic_op_enable = info.logicOpEnable != VK_FALSE;
@@ -209,15 +211,18 @@ void Describer::read_blend(const VkPipelineColorBlendStateCreateInfo& info) {
             blend.targets[i] = blend_of(targets[i]);
             const bool blends = (blend.targets[i].enable || is_dynamic(Dynamic::blend_enable)) && !dynamic_equation;
             if (blends && targets[i].colorBlendOp >= VK_BLEND_OP_ZERO_EXT) {
-                fail({Errc::unsupported,
-                      "pColorBlendState: the operations of VK_EXT_blend_operation_advanced are not supported"});
+                // Such an operation serves for alpha too, and has no factors.
+                blend.targets[i].color = blend.targets[i].alpha = {};
+                advanced_ops_[i] = targets[i].colorBlendOp;
+                rest.attachmentCount = static_cast<std::uint32_t>(i + 1);
+                rest.pColorBlendOps = advanced_ops_.data();
             }
         }
     }
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
         if (next.sType != VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT ||
             !read_color_writes(as<VkPipelineColorWriteCreateInfoEXT>(next))) {
-            offer(block_, next);
+            offer(next);
         }
     }
 }

@@ -28,7 +28,7 @@ void add_members(std::vector<EnabledMember>& out, const FeatureStruct& owner, co
 
 std::vector<EnabledMember> enabled_members(const VkDeviceCreateInfo& info) {
     std::vector<EnabledMember> members;
-    for (const FeatureStruct& owner : feature_structs()) {
+    for (const FeatureStruct& owner : feature_structs) {
         const auto type = static_cast<VkStructureType>(owner.type);
         if (const auto* found = find_in<VkBaseInStructure>(info.pNext, type)) {
             add_members(members, owner, found + 1);

@@ -3,8 +3,6 @@
 #include "vulkan/chain.hpp"
 #include "vulkan/create_info.hpp"
 
-#include <array>
-
 namespace pso::vulkan {
 
 /// Asks the driver whether one creation was a hit in its cache.
@@ -21,12 +19,13 @@ public:
             answer_ = asked->pPipelineCreationFeedback;
             return;
         }
+        stages_.resize(1);
         if constexpr (requires { info.stageCount; }) {
-            request_.pipelineStageCreationFeedbackCount = info.stageCount;
+            stages_.resize(info.stageCount);
         }
-        if (request_.pipelineStageCreationFeedbackCount <= stages_.size()) {
-            prepend(info, request_);
-        }
+        request_.pipelineStageCreationFeedbackCount = count_of(stages_);
+        request_.pPipelineStageCreationFeedbacks = stages_.data();
+        prepend(info, request_);
     }
 
     [[nodiscard]] Hit hit() const {
@@ -40,9 +39,9 @@ public:
 private:
     VkPipelineCreationFeedback whole_{};
     /// The first revision of the extension demands one for each stage.
-    std::array<VkPipelineCreationFeedback, max_stages> stages_{};
+    PerStage<VkPipelineCreationFeedback> stages_;
     VkPipelineCreationFeedbackCreateInfo request_{VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO, nullptr,
-                                                  &whole_, 1, stages_.data()};
+                                                  &whole_};
     const VkPipelineCreationFeedback* answer_ = &whole_;
 };
 

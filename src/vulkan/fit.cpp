@@ -3,6 +3,8 @@
 #include "base/text.hpp"
 #include "key/format_traits.hpp"
 #include "key/names.hpp"
+#include "registry/state.hpp"
+#include "vulkan/extras.hpp"
 #include "vulkan/recipe.hpp"
 #include "vulkan/spirv_interface.hpp"
 #include "vulkan/states.hpp"
@@ -122,6 +124,35 @@ Result<> fit_push_constants(const LayoutRecipe& layout, Stage stage, const spirv
     return {};
 }
 
+/// With a descriptor heap, the stage's mappings take the place of a layout.
+Result<> fit_mappings(const ShaderStage& stage, std::span<const spirv::Descriptor> used) {
+    const Result<registry::State> state = registry::State::decode(stage.vulkan);
+    const auto* const info = state ? state->find<registry::ShaderDescriptorSetAndBindingMappingInfoEXT>() : nullptr;
+    const std::span mappings(info != nullptr ? info->pMappings : nullptr,
+                             info != nullptr && info->pMappings != nullptr ? info->mappingCount : 0);
+    for (const spirv::Descriptor& wanted : used) {
+        const auto covers = [&wanted](const registry::DescriptorSetAndBindingMappingEXT& mapping) {
+            return mapping.descriptorSet == wanted.set && wanted.binding >= mapping.firstBinding &&
+                   wanted.binding - mapping.firstBinding < mapping.bindingCount;
+        };
+        if (state && std::ranges::none_of(mappings, covers)) {
+            return make_error(Errc::invalid,
+                              "program.stages: the {} shader uses set {}, binding {}, which has no mapping",
+                              key::name_of(stage.stage), wanted.set, wanted.binding);
+        }
+    }
+    return {};
+}
+
+Result<> fit_bindings(const PsoDesc& desc, const Result<LayoutRecipe>& layout, const ShaderStage& stage,
+                      const spirv::Interface& shader) {
+    if (!layout) {
+        return uses_heaps(desc.program) ? fit_mappings(stage, shader.descriptors) : Result<>();
+    }
+    const Result<> descriptors = fit_descriptors(*layout, stage.stage, shader.descriptors);
+    return descriptors ? fit_push_constants(*layout, stage.stage, shader) : descriptors;
+}
+
 /// Signed and unsigned integers are not told apart: programs mix them up, and the bits arrive all the same.
 bool holds_integers(const spirv::Varying& varying) {
     return varying.number != spirv::Number::floating;
@@ -194,6 +225,15 @@ Result<> check_fit(const PsoDesc& desc, std::span<const Input> shaders, ByteView
         return {};
     }
     const Result<LayoutRecipe> recipe = decode_layout(layout);
+    if (desc.program.kind == PipelineKind::ray_tracing) {
+        for (std::size_t i = 0; i < stages.size(); ++i) {
+            const Result<spirv::Interface> shader = spirv::read_interface(shaders[i].bytes, stages[i]);
+            if (Result<> result = shader ? fit_bindings(desc, recipe, stages[i], *shader) : Result<>(); !result) {
+                return result;
+            }
+        }
+        return {};
+    }
     Stage writer{};
     std::optional<std::vector<spirv::Varying>> written;
     using enum Stage;
@@ -209,12 +249,9 @@ Result<> check_fit(const PsoDesc& desc, std::span<const Input> shaders, ByteView
             written.reset();
             continue;
         }
-        Result<> result;
-        if (recipe) {
-            result = fit_descriptors(*recipe, stage, shader->descriptors);
-            result = result ? fit_push_constants(*recipe, stage, *shader) : result;
-        }
-        if (result && stage == vertex && !desc.state.dynamic.has(Dynamic::vertex_input)) {
+        Result<> result = fit_bindings(desc, recipe, *found, *shader);
+        if (result && stage == vertex && !desc.state.dynamic.has(Dynamic::vertex_input) &&
+            parts_of(desc.program).has(Part::vertex_input)) {
             result = fit_attributes(desc.vertex_input.attributes, shader->inputs, missing_attributes);
         }
         if (result && written) {

@@ -24,8 +24,10 @@ void keep_shaders(PsoDesc& reduced, const PsoDesc& desc, bool fragment) {
 PsoDesc VulkanBackend::reduce(Part part, const PsoDesc& desc) const {
     // Linked parts must agree on the flags. Extension bytes could concern any part.
     PsoDesc reduced{
-        .program = {.flags = desc.program.flags, .extension = desc.program.extension},
-        .state = {.dynamic = desc.state.dynamic & dynamic_states_of(part), .extension = desc.state.extension}};
+        .program = {.flags = desc.program.flags, .extension = desc.program.extension, .vulkan = desc.program.vulkan},
+        .state = {.dynamic = desc.state.dynamic & dynamic_states_of(part),
+                  .extension = desc.state.extension,
+                  .vulkan = state_of_part(desc.state.vulkan, part)}};
     switch (part) {
     case Part::vertex_input: reduced.vertex_input = desc.vertex_input; break;
     case Part::pre_raster:
@@ -64,28 +66,35 @@ Result<Created> VulkanBackend::create_part(Part part, const CreateInfo& info) {
 
 Result<Created> VulkanBackend::link(const CreateInfo& info, std::span<const Pipeline, 4> parts) {
     // Some rules span two parts.
-    if (const Result<> checked = check(*context_, info.desc, info.desc.targets, {Part::pre_raster}); !checked) {
+    if (const Result<> checked = check(*context_, info.desc, info.desc.targets, {Part::pre_raster, Part::fragment});
+        !checked) {
         return checked.error();
     }
-    const Result<VkPipelineLayout> layout = find_layout(info);
+    // A link compiles nothing, so a cache could only slow it down.
+    return link_graphics(info, parts.subspan(info.desc.program.kind == PipelineKind::mesh ? 1 : 0),
+                         native_flags(info.desc.program.flags), nullptr);
+}
+
+Result<Created> VulkanBackend::link_graphics(const CreateInfo& info, std::span<const Pipeline> libraries,
+                                             VkPipelineCreateFlags flags, DriverCache* cache) {
+    // The rest of the Vulkan state is in the libraries.
+    const PsoDesc own{.program = {.vulkan = info.desc.program.vulkan}};
+    Result<Extras> extras = find_extras(own);
+    const Result<VkPipelineLayout> layout = extras ? find_layout(info) : extras.error();
     if (!layout) {
         return layout.error();
     }
-
-    std::array<VkPipeline, 4> libraries{};
-    std::transform(parts.begin(), parts.end(), libraries.begin(), [](Pipeline part) { return pipeline(part); });
-    const auto used = std::span(libraries).subspan(info.desc.program.kind == PipelineKind::mesh ? 1 : 0);
+    fmt::basic_memory_buffer<VkPipeline, 4> handles;
+    std::ranges::transform(libraries, std::back_inserter(handles), [](Pipeline part) { return pipeline(part); });
     const VkPipelineLibraryCreateInfoKHR library{.sType = VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR,
-                                                 .libraryCount = count_of(used),
-                                                 .pLibraries = used.data()};
+                                                 .libraryCount = count_of(handles),
+                                                 .pLibraries = handles.data()};
     VkGraphicsPipelineCreateInfo linked{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                         .pNext = &library,
-                                        .flags = native_flags(info.desc.program.flags),
                                         .layout = *layout,
-
                                         .basePipelineIndex = -1};
-    // A link compiles nothing, so a cache could only slow it down.
-    return call_driver({.graphics = &linked}, nullptr, info.label);
+    extras->complete(linked, flags);
+    return call_driver({.graphics = &linked}, cache, info);
 }
 
 } // namespace pso::vulkan

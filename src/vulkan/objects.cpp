@@ -21,6 +21,9 @@ Objects::~Objects() {
     for (const auto& [recipe, sampler] : samplers_) {
         vk.vkDestroySampler(context_.device, sampler, context_.allocator());
     }
+    for (const auto& [name, conversion] : conversions_) {
+        vk.vkDestroySamplerYcbcrConversion(context_.device, conversion, context_.allocator());
+    }
 }
 
 Result<VkPipelineLayout> Objects::layout(ByteView recipe) {
@@ -72,10 +75,34 @@ const PreparedPass* Objects::find(VkRenderPass pass) const {
     return known != passes_by_handle_.end() ? known->second : nullptr;
 }
 
+Result<registry::Handle> Objects::conversion(ByteView name, const void* info) {
+    const std::lock_guard lock(mutex_);
+    return create_conversion(name, info);
+}
+
+Result<registry::Handle> Objects::create_conversion(ByteView name, const void* info) {
+    if (const auto known = conversions_.find(as_text(name)); known != conversions_.end()) {
+        return std::bit_cast<registry::Handle>(known->second);
+    }
+    const auto& wanted = *static_cast<const VkSamplerYcbcrConversionCreateInfo*>(info);
+    if (const Result<> checked = check_conversion(context_, wanted); !checked) {
+        return checked.error();
+    }
+    VkSamplerYcbcrConversion created = VK_NULL_HANDLE;
+    if (const VkResult result =
+            context_.vk.vkCreateSamplerYcbcrConversion(context_.device, &wanted, context_.allocator(), &created)) {
+        return call_failed("vkCreateSamplerYcbcrConversion", result);
+    }
+    conversions_.emplace(as_text(name), created);
+    return std::bit_cast<registry::Handle>(created);
+}
+
 Result<VkPipelineLayout> Objects::create_layout(const LayoutRecipe& recipe) {
     std::vector<VkDescriptorSetLayout> sets;
     for (const SetRecipe& set : recipe.sets) {
-        const Result<VkDescriptorSetLayout> created = create_set(set);
+        // A device without libraries takes no null set, and an empty one does as well there.
+        const Result<VkDescriptorSetLayout> created =
+            set.is_null && context_.features.libraries.on ? VkDescriptorSetLayout{} : create_set(set);
         if (!created) {
             return with_context(fmt::format("set {}", sets.size()), created.error());
         }
@@ -126,6 +153,8 @@ Result<VkDescriptorSetLayout> Objects::create_set(const SetRecipe& recipe) {
     if (std::any_of(types.begin(), types.end(), [](const auto& list) { return list.descriptorTypeCount != 0; })) {
         prepend(info, types_info);
     }
+    registry::State extras = *registry::State::decode(recipe.vulkan);
+    extras.chain_to(info);
     VkDescriptorSetLayoutSupport support{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_SUPPORT};
     context_.vk.vkGetDescriptorSetLayoutSupport(context_.device, &info, &support);
     if (support.supported == VK_FALSE) {
@@ -151,6 +180,12 @@ Result<VkSampler> Objects::sampler(const SamplerRecipe& recipe) {
     if (recipe.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
         prepend(info, reduction);
     }
+    registry::State extras = *registry::State::decode(recipe.vulkan);
+    if (const Result<> made = extras.make_conversions([this](auto... given) { return create_conversion(given...); });
+        !made) {
+        return made.error();
+    }
+    extras.chain_to(info);
     VkSampler created = VK_NULL_HANDLE;
     if (const VkResult result = context_.vk.vkCreateSampler(context_.device, &info, context_.allocator(), &created)) {
         return call_failed("vkCreateSampler", result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "registry/state.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/recipe.hpp"
 
@@ -28,9 +29,12 @@ public:
     [[nodiscard]] Result<const PreparedPass*> pass(ByteView recipe);
     /// Null for a pass that was not made here.
     [[nodiscard]] const PreparedPass* find(VkRenderPass pass) const;
+    /// A `registry::State::MakeConversion`.
+    [[nodiscard]] Result<registry::Handle> conversion(ByteView name, const void* info);
 
 private:
     // Called with the mutex held.
+    [[nodiscard]] Result<registry::Handle> create_conversion(ByteView name, const void* info);
     [[nodiscard]] Result<VkPipelineLayout> create_layout(const LayoutRecipe& recipe);
     [[nodiscard]] Result<VkDescriptorSetLayout> create_set(const SetRecipe& recipe);
     [[nodiscard]] Result<VkSampler> sampler(const SamplerRecipe& recipe);
@@ -40,6 +44,7 @@ private:
 
     const Context& context_;
     mutable std::mutex mutex_;
+    ByRecipe<VkSamplerYcbcrConversion> conversions_;
     ByRecipe<VkSampler> samplers_; ///< Shared, because a device allows only a few thousand.
     std::vector<VkDescriptorSetLayout> sets_;
     ByRecipe<VkPipelineLayout> layouts_;
@@ -49,6 +54,7 @@ private:
 
 /// `unsupported` unless the device can make the object.
 [[nodiscard]] Result<> check_layout(const Context& context, const LayoutRecipe& layout);
+[[nodiscard]] Result<> check_conversion(const Context& context, const VkSamplerYcbcrConversionCreateInfo& conversion);
 [[nodiscard]] Result<> check_pass(const Context& context, const PassRecipe& pass);
 
 /// For a recipe that has passed the check.

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "key/format_traits.hpp"
+#include "registry/state.hpp"
 
 #include <psocache/vulkan.hpp>
 
@@ -12,7 +13,7 @@
 namespace pso::vulkan {
 namespace {
 
-constexpr std::uint8_t recipe_version = 1;
+constexpr std::uint8_t recipe_version = 2;
 
 template <class T, class Plain>
 concept Is = std::is_same_v<std::remove_const_t<T>, Plain>;
@@ -24,11 +25,11 @@ void members(auto& io, Is<VkSamplerCreateInfo> auto& v) {
        v.anisotropyEnable, v.maxAnisotropy, v.compareEnable, v.compareOp, v.minLod, v.maxLod, v.borderColor,
        v.unnormalizedCoordinates);
 }
-void members(auto& io, Is<SamplerRecipe> auto& v) { io(v.info, v.reduction); }
+void members(auto& io, Is<SamplerRecipe> auto& v) { io(v.info, v.reduction); io.since_2(v.vulkan); }
 void members(auto& io, Is<BindingRecipe> auto& v) {
     io(v.binding, v.type, v.count, v.stages, v.flags, v.samplers, v.mutable_types);
 }
-void members(auto& io, Is<SetRecipe> auto& v) { io(v.flags, v.bindings); }
+void members(auto& io, Is<SetRecipe> auto& v) { io(v.flags, v.bindings); io.since_2(v.vulkan); io.since_2(v.is_null); }
 void members(auto& io, Is<VkPushConstantRange> auto& v) { io(v.stageFlags, v.offset, v.size); }
 void members(auto& io, Is<LayoutRecipe> auto& v) { io(v.flags, v.sets, v.push_constants); }
 
@@ -37,27 +38,42 @@ void members(auto& io, Is<VkAttachmentDescription> auto& v) {
        v.finalLayout);
 }
 void members(auto& io, Is<StencilLayouts> auto& v) { io(v.initial, v.last); }
-void members(auto& io, Is<AttachmentRecipe> auto& v) { io(v.description, v.stencil_layouts); }
+void members(auto& io, Is<AttachmentRecipe> auto& v) { io(v.description, v.stencil_layouts); io.since_2(v.vulkan); }
 void members(auto& io, Is<Reference> auto& v) { io(v.attachment, v.layout, v.aspects, v.stencil_layout); }
 void members(auto& io, Is<DepthResolve> auto& v) { io(v.target, v.depth_mode, v.stencil_mode); }
 void members(auto& io, Is<RateAttachment> auto& v) { io(v.source, v.texel_size.width, v.texel_size.height); }
 void members(auto& io, Is<SubpassRecipe> auto& v) {
     io(v.flags, v.view_mask, v.inputs, v.colors, v.resolves, v.depth, v.preserved, v.depth_resolve, v.shading_rate);
+    io.since_2(v.vulkan);
 }
 void members(auto& io, Is<VkSubpassDependency> auto& v) {
     io(v.srcSubpass, v.dstSubpass, v.srcStageMask, v.dstStageMask, v.srcAccessMask, v.dstAccessMask, v.dependencyFlags);
 }
 void members(auto& io, Is<Barrier> auto& v) { io(v.src_stages, v.src_access, v.dst_stages, v.dst_access); }
-void members(auto& io, Is<DependencyRecipe> auto& v) { io(v.dependency, v.view_offset, v.barrier); }
+void members(auto& io, Is<DependencyRecipe> auto& v) { io(v.dependency, v.view_offset, v.barrier); io.since_2(v.vulkan); }
 void members(auto& io, Is<PassRecipe> auto& v) {
     io(v.version, v.flags, v.attachments, v.subpasses, v.dependencies, v.correlated_views, v.density_map);
+    io.since_2(v.vulkan);
 }
 // clang-format on
 
 struct RecipeWriter {
-    Writer out;
+    std::uint8_t version = recipe_version;
+    Writer out{};
+    bool needs_2 = false;
 
     void operator()(const auto&... values) { (put(values), ...); }
+
+    template <class T>
+    void since_2(const T& value) {
+        needs_2 = needs_2 || value != T{};
+        if (version >= 2) {
+            put(value);
+        }
+    }
+
+    void put(const Bytes& bytes) { out.sized(bytes); }
+    void put(bool value) { out.varint(value ? 1 : 0); }
 
     template <class T>
     void put(const std::vector<T>& list) {
@@ -89,8 +105,21 @@ struct RecipeWriter {
 
 struct RecipeReader {
     Reader in;
+    std::uint8_t version = 0;
 
     void operator()(auto&... values) { (get(values), ...); }
+
+    void since_2(auto& value) {
+        if (version >= 2) {
+            get(value);
+        }
+    }
+
+    void get(Bytes& bytes) {
+        const ByteView view = in.sized();
+        bytes.assign(view.begin(), view.end());
+    }
+    void get(bool& value) { value = number(1) != 0; }
 
     template <class T>
     void get(std::vector<T>& list) {
@@ -131,6 +160,9 @@ struct RecipeReader {
 /// What is wrong with the value, or null.
 const char* flaw(const LayoutRecipe& layout) {
     for (const SetRecipe& set : layout.sets) {
+        if (set.is_null && !set.bindings.empty()) {
+            return "a null set has bindings";
+        }
         const BindingRecipe* previous = nullptr;
         for (const BindingRecipe& binding : set.bindings) {
             if (previous != nullptr && previous->binding >= binding.binding) {
@@ -172,7 +204,7 @@ const char* flaw(const PassRecipe& pass, const SubpassRecipe& subpass) {
     if (!subpass.resolves.empty() && subpass.resolves.size() != subpass.colors.size()) {
         return "a subpass has not one resolve attachment for each colour";
     }
-    if (pass.version == 1 && (subpass.depth_resolve || subpass.shading_rate)) {
+    if (pass.version == 1 && (subpass.depth_resolve || subpass.shading_rate || !subpass.vulkan.empty())) {
         return "a version 1 pass has what needs version 2";
     }
     if ((subpass.view_mask == 0) != (pass.subpasses.front().view_mask == 0)) {
@@ -214,10 +246,17 @@ Result<Bytes> encode_as(std::uint8_t letter, const Recipe& recipe) {
     if (const char* why = flaw(recipe)) {
         return Error{Errc::invalid, why};
     }
-    RecipeWriter writer;
-    writer.out.fixed(letter);
-    writer.out.fixed(recipe_version);
-    writer(recipe);
+    const auto write_as = [&](std::uint8_t version) {
+        RecipeWriter writer{version};
+        writer.out.fixed(letter);
+        writer.out.fixed(version);
+        writer(recipe);
+        return writer;
+    };
+    RecipeWriter writer = write_as(1);
+    if (writer.needs_2) {
+        writer = write_as(2);
+    }
     if (writer.out.size() > max_recipe_size) {
         return oversized_recipe(writer.out.size());
     }
@@ -231,7 +270,7 @@ Result<Recipe> decode_as(std::uint8_t letter, const char* what, ByteView bytes) 
     }
     RecipeReader reader{Reader(bytes)};
     const auto found = reader.in.fixed<std::uint8_t>();
-    const auto version = reader.in.fixed<std::uint8_t>();
+    const auto version = reader.version = reader.in.fixed<std::uint8_t>();
     if (found != letter || version == 0) {
         return make_error(Errc::damaged, "the bytes are not a Vulkan {} recipe", what);
     }
@@ -271,9 +310,17 @@ Result<PassRecipe> decode_pass(ByteView bytes) {
     return decode_as<PassRecipe>('P', "pass", bytes);
 }
 
+std::uint32_t implicit_samples(const SubpassRecipe& subpass) {
+    const Result<registry::State> state = registry::State::decode(subpass.vulkan);
+    const auto* const info = state ? state->find<registry::MultisampledRenderToSingleSampledInfoEXT>() : nullptr;
+    return info != nullptr && info->multisampledRenderToSingleSampledEnable != VK_FALSE ? info->rasterizationSamples
+                                                                                        : 0;
+}
+
 Targets targets_of(const PassRecipe& pass, std::uint32_t subpass) {
     const SubpassRecipe& recipe = pass.subpasses[subpass];
-    Targets targets{.view_mask = recipe.view_mask, .subpass = subpass};
+    Targets targets{
+        .samples = std::max(implicit_samples(recipe), 1U), .view_mask = recipe.view_mask, .subpass = subpass};
     const auto format_of = [&](const Reference& reference) {
         if (!reference.used()) {
             return Format::undefined;

@@ -2,14 +2,14 @@
 //
 // A recipe is a letter ('L' or 'P'), a version byte, then the members below in order: each number a varint (a float by
 // its bits, a signed number as 32 bits), each list its length and then its elements, each optional a list of 0 or 1.
+// Version 2 adds the members called `vulkan`, as a length and bytes, and `is_null`. It is written only where one of
+// them is used, so that other recipes keep their bytes and their ids.
 #pragma once
 
 #include "base/bytes.hpp"
 #include "base/function_ref.hpp"
 
-#include <psocache/desc.hpp>
-
-#include <vulkan/vulkan_core.h>
+#include <psocache/vulkan.hpp>
 
 #include <optional>
 #include <vector>
@@ -19,6 +19,7 @@ namespace pso::vulkan {
 struct SamplerRecipe {
     VkSamplerCreateInfo info{}; ///< Without `sType` and `pNext`.
     VkSamplerReductionMode reduction{};
+    VulkanState vulkan{};
 };
 
 struct BindingRecipe {
@@ -34,6 +35,8 @@ struct BindingRecipe {
 struct SetRecipe {
     VkDescriptorSetLayoutCreateFlags flags = 0;
     std::vector<BindingRecipe> bindings{}; ///< By rising binding number.
+    VulkanState vulkan{};
+    bool is_null = false;
 };
 
 struct LayoutRecipe {
@@ -50,6 +53,7 @@ struct StencilLayouts {
 struct AttachmentRecipe {
     VkAttachmentDescription description{};
     std::optional<StencilLayouts> stencil_layouts{};
+    VulkanState vulkan{};
 };
 
 struct Reference {
@@ -82,6 +86,7 @@ struct SubpassRecipe {
     std::vector<std::uint32_t> preserved{};
     std::optional<DepthResolve> depth_resolve{};
     std::optional<RateAttachment> shading_rate{};
+    VulkanState vulkan{};
 };
 
 struct Barrier {
@@ -95,6 +100,7 @@ struct DependencyRecipe {
     VkSubpassDependency dependency{};
     std::int32_t view_offset = 0;
     std::optional<Barrier> barrier{};
+    VulkanState vulkan{};
 };
 
 struct PassRecipe {
@@ -105,11 +111,13 @@ struct PassRecipe {
     std::vector<DependencyRecipe> dependencies{};
     std::vector<std::uint32_t> correlated_views{};
     std::optional<Reference> density_map{};
+    VulkanState vulkan{};
 };
 
 using FindSampler = FunctionRef<Result<SamplerRecipe>(VkSampler)>;
 
-[[nodiscard]] Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info);
+[[nodiscard]] Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info,
+                                                    const FindConversion& find_conversion);
 [[nodiscard]] Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, FindSampler find_sampler);
 
 inline constexpr std::size_t max_recipe_size = std::size_t{256} << 10;
@@ -123,6 +131,9 @@ inline constexpr std::size_t max_recipe_size = std::size_t{256} << 10;
 /// `damaged`, `newer_format` or `too_large`. Every index in the result is in range.
 [[nodiscard]] Result<LayoutRecipe> decode_layout(ByteView bytes);
 [[nodiscard]] Result<PassRecipe> decode_pass(ByteView bytes);
+
+/// The samples that a subpass draws with although its attachments may have one; 0 if it is not of that kind.
+[[nodiscard]] std::uint32_t implicit_samples(const SubpassRecipe& subpass);
 
 /// Without the pass's id.
 [[nodiscard]] Targets targets_of(const PassRecipe& pass, std::uint32_t subpass);

@@ -1,4 +1,5 @@
 // From create infos to recipes. What Vulkan ignores is not read, so equal objects get equal bytes.
+#include "registry/writer.hpp"
 #include "vulkan/chain.hpp"
 #include "vulkan/recipe.hpp"
 
@@ -8,6 +9,19 @@
 
 namespace pso::vulkan {
 namespace {
+
+/// Adds a struct that a recipe has no field for to the recipe's Vulkan state.
+Result<> store_struct(VulkanState& state, std::string_view where, VkStructureType base, const VkBaseInStructure& next,
+                      const registry::Surroundings& surroundings = {}) {
+    registry::StateWriter writer;
+    const Result<> added = writer.add(&next, base, surroundings);
+    const Result<Bytes> bytes = added ? writer.bytes() : added.error();
+    if (!bytes) {
+        return make_error(Errc::unsupported, "{}.pNext: {}", where, bytes.error().message);
+    }
+    state = registry::merged(state, *bytes);
+    return {};
+}
 
 Result<BindingRecipe> capture_binding(const VkDescriptorSetLayoutBinding& from, FindSampler find_sampler) {
     BindingRecipe binding{from.binding, from.descriptorType, from.descriptorCount, from.stageFlags};
@@ -46,7 +60,8 @@ public:
         }
         extend(pass_, info);
         for (const VkBaseInStructure& next : Chain(info.pNext)) {
-            extend_pass(next);
+            extend_pass(next, pass_.version == 1 ? VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO
+                                                 : VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2);
         }
         return error_ ? *error_ : encode(pass_);
     }
@@ -94,24 +109,29 @@ private:
     static void extend(const auto& /*recipe*/, const auto& /*version 1*/) {}
 
     void extend(AttachmentRecipe& attachment, const VkAttachmentDescription2& from) {
-        if (const auto* layouts = only<VkAttachmentDescriptionStencilLayout>(
-                "an attachment", from.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT)) {
+        if (const auto* layouts = pick<VkAttachmentDescriptionStencilLayout>(
+                from.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT, attachment.vulkan, "an attachment",
+                VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_2)) {
             attachment.stencil_layouts = {layouts->stencilInitialLayout, layouts->stencilFinalLayout};
         }
     }
 
     void extend(Reference& result, const VkAttachmentReference2& from) {
         result.aspects = from.aspectMask;
-        if (const auto* layout = only<VkAttachmentReferenceStencilLayout>(
-                "an attachment reference", from.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_STENCIL_LAYOUT)) {
-            result.stencil_layout = layout->stencilLayout;
+        for (const VkBaseInStructure& next : Chain(from.pNext)) {
+            if (next.sType == VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_STENCIL_LAYOUT) {
+                result.stencil_layout = as<VkAttachmentReferenceStencilLayout>(next).stencilLayout;
+            } else {
+                error_ = unknown_struct("an attachment reference", next);
+            }
         }
     }
 
     void extend(DependencyRecipe& dependency, const VkSubpassDependency2& from) {
         dependency.view_offset = from.viewOffset;
         if (const auto* barrier =
-                only<VkMemoryBarrier2>("a dependency", from.pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2)) {
+                pick<VkMemoryBarrier2>(from.pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, dependency.vulkan,
+                                       "a dependency", VK_STRUCTURE_TYPE_SUBPASS_DEPENDENCY_2)) {
             dependency.barrier = {barrier->srcStageMask, barrier->srcAccessMask, barrier->dstStageMask,
                                   barrier->dstAccessMask};
             dependency.dependency = {
@@ -134,9 +154,15 @@ private:
                     result.shading_rate = {reference(*rate.pFragmentShadingRateAttachment),
                                            rate.shadingRateAttachmentTexelSize};
                 }
-            } else if (next.sType != VK_STRUCTURE_TYPE_RENDER_PASS_SUBPASS_FEEDBACK_CREATE_INFO_EXT) {
-                error_ = unknown_struct("a subpass", next);
+            } else {
+                keep(store_struct(result.vulkan, "a subpass", VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2, next));
             }
+        }
+        // There the modes count even without an attachment: they resolve the samples that are never stored.
+        const auto* const modes = find_in<VkSubpassDescriptionDepthStencilResolve>(
+            from.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
+        if (modes != nullptr && !result.depth_resolve && implicit_samples(result) != 0) {
+            result.depth_resolve = {{}, modes->depthResolveMode, modes->stencilResolveMode};
         }
     }
 
@@ -146,7 +172,7 @@ private:
         pass.correlated_views.assign(masks.begin(), masks.end());
     }
 
-    void extend_pass(const VkBaseInStructure& next) {
+    void extend_pass(const VkBaseInStructure& next, VkStructureType base) {
         if (next.sType == VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO && pass_.version == 1) {
             add_views(as<VkRenderPassMultiviewCreateInfo>(next));
         } else if (next.sType == VK_STRUCTURE_TYPE_RENDER_PASS_INPUT_ATTACHMENT_ASPECT_CREATE_INFO &&
@@ -155,8 +181,8 @@ private:
         } else if (next.sType == VK_STRUCTURE_TYPE_RENDER_PASS_FRAGMENT_DENSITY_MAP_CREATE_INFO_EXT) {
             pass_.density_map =
                 reference(as<VkRenderPassFragmentDensityMapCreateInfoEXT>(next).fragmentDensityMapAttachment);
-        } else if (next.sType != VK_STRUCTURE_TYPE_RENDER_PASS_CREATION_FEEDBACK_CREATE_INFO_EXT) {
-            error_ = unknown_struct("the render pass", next);
+        } else {
+            keep(store_struct(pass_.vulkan, "the render pass", base, next));
         }
     }
 
@@ -184,12 +210,19 @@ private:
         }
     }
 
-    /// The struct of this type in a chain that may hold no other.
+    void keep(const Result<>& result) {
+        if (!result) {
+            error_ = result.error();
+        }
+    }
+
+    /// The struct of this type in a chain. The others are stored in `rest`.
     template <class Struct>
-    const Struct* only(std::string_view where, const void* chain, VkStructureType type) {
+    const Struct* pick(const void* chain, VkStructureType type, VulkanState& rest, std::string_view where,
+                       VkStructureType base) {
         for (const VkBaseInStructure& next : Chain(chain)) {
             if (next.sType != type) {
-                error_ = unknown_struct(where, next);
+                keep(store_struct(rest, where, base, next));
             }
         }
         return find_in<Struct>(chain, type);
@@ -201,15 +234,22 @@ private:
 
 } // namespace
 
-Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info) {
+Result<SamplerRecipe> capture_sampler(const VkSamplerCreateInfo& info, const FindConversion& find_conversion) {
+    const auto conversion = [&](registry::Handle handle) {
+        return find_conversion ? find_conversion(std::bit_cast<VkSamplerYcbcrConversion>(handle)) : nullptr;
+    };
     SamplerRecipe sampler{info};
+    sampler.info.pNext = nullptr;
     sampler.info.maxAnisotropy = info.anisotropyEnable != VK_FALSE ? info.maxAnisotropy : 0;
     sampler.info.compareOp = info.compareEnable != VK_FALSE ? info.compareOp : VK_COMPARE_OP_NEVER;
     for (const VkBaseInStructure& next : Chain(info.pNext)) {
         if (next.sType == VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO) {
             sampler.reduction = as<VkSamplerReductionModeCreateInfo>(next).reductionMode;
-        } else {
-            return unknown_struct("an immutable sampler", next);
+        } else if (const Result<> stored =
+                       store_struct(sampler.vulkan, "an immutable sampler", VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, next,
+                                    {.conversion = conversion});
+                   !stored) {
+            return stored.error();
         }
     }
     return sampler;
@@ -238,8 +278,10 @@ Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, FindS
                 const auto types = array(lists[i].pDescriptorTypes, lists[i].descriptorTypeCount);
                 set.bindings[i].mutable_types.assign(types.begin(), types.end());
             }
-        } else {
-            return unknown_struct("a set layout", next);
+        } else if (const Result<> stored = store_struct(set.vulkan, "a set layout",
+                                                        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, next);
+                   !stored) {
+            return stored.error();
         }
     }
     std::sort(set.bindings.begin(), set.bindings.end(),
@@ -250,13 +292,14 @@ Result<SetRecipe> capture_set(const VkDescriptorSetLayoutCreateInfo& info, FindS
 Result<std::vector<std::byte>> layout_recipe(const LayoutInfo& info) {
     const auto find_sampler = [&](VkSampler handle) {
         const VkSamplerCreateInfo* const sampler = info.sampler ? info.sampler(handle) : nullptr;
-        return sampler != nullptr ? capture_sampler(*sampler)
+        return sampler != nullptr ? capture_sampler(*sampler, info.conversion)
                                   : Error{Errc::invalid, "LayoutInfo::sampler does not know an immutable sampler"};
     };
     LayoutRecipe layout{.flags = info.flags,
                         .push_constants = {info.push_constants.begin(), info.push_constants.end()}};
     for (const VkDescriptorSetLayoutCreateInfo& from : info.sets) {
-        Result<SetRecipe> set = capture_set(from, find_sampler);
+        const bool is_null = layout.sets.size() < 64 && (info.null_sets >> layout.sets.size() & 1) != 0;
+        Result<SetRecipe> set = is_null ? SetRecipe{.is_null = true} : capture_set(from, find_sampler);
         if (!set) {
             return with_context(fmt::format("set {}", layout.sets.size()), set.error());
         }

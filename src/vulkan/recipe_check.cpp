@@ -1,6 +1,7 @@
 // Whether a device can make the object of a recipe.
 #include "base/text.hpp"
 #include "key/names.hpp"
+#include "vulkan/extras.hpp"
 #include "vulkan/objects.hpp"
 
 #include <algorithm>
@@ -10,46 +11,14 @@
 namespace pso::vulkan {
 namespace {
 
-/// A flag bit or an enumerator, and any one of the names that allow it.
+/// A type of descriptor, and any one of the names that allow it to be updated after binding.
 struct Allowed {
     std::uint32_t value;
     std::string_view needs;
 };
 
-constexpr std::string_view push_descriptors = "VK_KHR_push_descriptor pushDescriptor";
-constexpr std::string_view descriptor_indexing = "VK_VERSION_1_2 VK_EXT_descriptor_indexing";
+using registry::Enumeration;
 
-constexpr Allowed layout_flags[] = {{VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT, ""}};
-constexpr Allowed set_flags[] = {
-    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, push_descriptors},
-    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT, descriptor_indexing},
-    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, "descriptorBuffer"},
-    {VK_DESCRIPTOR_SET_LAYOUT_CREATE_EMBEDDED_IMMUTABLE_SAMPLERS_BIT_EXT, "descriptorBuffer"},
-};
-constexpr Allowed binding_flags[] = {
-    {VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT, descriptor_indexing},
-    {VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT, "descriptorBindingUpdateUnusedWhilePending"},
-    {VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT, "descriptorBindingPartiallyBound"},
-    {VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT, "descriptorBindingVariableDescriptorCount"},
-};
-constexpr Allowed sampler_flags[] = {
-    {VK_SAMPLER_CREATE_SUBSAMPLED_BIT_EXT, "fragmentDensityMap"},
-    {VK_SAMPLER_CREATE_SUBSAMPLED_COARSE_RECONSTRUCTION_BIT_EXT, "fragmentDensityMap"},
-    {VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT, "nonSeamlessCubeMap"},
-};
-constexpr Allowed filters[] = {{VK_FILTER_CUBIC_EXT, "VK_EXT_filter_cubic VK_IMG_filter_cubic"}};
-constexpr Allowed address_modes[] = {
-    {VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE, "samplerMirrorClampToEdge VK_KHR_sampler_mirror_clamp_to_edge"}};
-
-constexpr Allowed reductions[] = {
-    {VK_SAMPLER_REDUCTION_MODE_MIN, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
-    {VK_SAMPLER_REDUCTION_MODE_MAX, "samplerFilterMinmax VK_EXT_sampler_filter_minmax"},
-};
-constexpr Allowed descriptor_types[] = {
-    {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, "inlineUniformBlock"},
-    {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, "accelerationStructure"},
-    {VK_DESCRIPTOR_TYPE_MUTABLE_EXT, "mutableDescriptorType"},
-};
 constexpr Allowed updatable_types[] = {
     {VK_DESCRIPTOR_TYPE_SAMPLER, "descriptorBindingSampledImageUpdateAfterBind"},
     {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, "descriptorBindingSampledImageUpdateAfterBind"},
@@ -62,20 +31,6 @@ constexpr Allowed updatable_types[] = {
     {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, "descriptorBindingInlineUniformBlockUpdateAfterBind"},
     {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, "descriptorBindingAccelerationStructureUpdateAfterBind"},
     {VK_DESCRIPTOR_TYPE_MUTABLE_EXT, ""},
-};
-constexpr Allowed pass_flags[] = {{VK_RENDER_PASS_CREATE_TRANSFORM_BIT_QCOM, "VK_QCOM_render_pass_transform"}};
-constexpr Allowed subpass_flags[] = {
-    {VK_SUBPASS_DESCRIPTION_PER_VIEW_ATTRIBUTES_BIT_NVX, "VK_NVX_multiview_per_view_attributes"},
-    {VK_SUBPASS_DESCRIPTION_PER_VIEW_POSITION_X_ONLY_BIT_NVX, "VK_NVX_multiview_per_view_attributes"},
-    {VK_SUBPASS_DESCRIPTION_FRAGMENT_REGION_BIT_QCOM, "VK_QCOM_render_pass_shader_resolve VK_EXT_custom_resolve"},
-    {VK_SUBPASS_DESCRIPTION_SHADER_RESOLVE_BIT_QCOM, "VK_QCOM_render_pass_shader_resolve VK_EXT_custom_resolve"},
-    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_BIT_EXT,
-     "rasterizationOrderColorAttachmentAccess"},
-    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_BIT_EXT,
-     "rasterizationOrderDepthAttachmentAccess"},
-    {VK_SUBPASS_DESCRIPTION_RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_BIT_EXT,
-     "rasterizationOrderStencilAttachmentAccess"},
-    {VK_SUBPASS_DESCRIPTION_ENABLE_LEGACY_DITHERING_BIT_EXT, "VK_EXT_legacy_dithering"},
 };
 
 /// A limit on the descriptors of some types that one stage sees, without and with update-after-bind sets.
@@ -139,7 +94,7 @@ public:
     explicit RecipeChecker(const Context& context) : context_(context), limits_(context.limits()) {}
 
     [[nodiscard]] Result<> run(const LayoutRecipe& layout) {
-        bits("the layout's flags", layout.flags, layout_flags);
+        bits("the layout's flags", layout.flags, Enumeration::PipelineLayoutCreateFlagBits);
         at_most("descriptor sets", layout.sets.size(), limits_.maxBoundDescriptorSets);
         for (const VkPushConstantRange& range : layout.push_constants) {
             at_most("bytes of push constants", std::uint64_t{range.offset} + range.size, limits_.maxPushConstantsSize);
@@ -154,8 +109,12 @@ public:
     [[nodiscard]] Result<> run(const PassRecipe& pass) {
         need("a version 2 render pass", pass.version == 2, "VK_VERSION_1_2 VK_KHR_create_renderpass2");
         need("a fragment density map", pass.density_map.has_value(), "VK_EXT_fragment_density_map");
-        bits("the pass's flags", pass.flags, pass_flags);
+        bits("the pass's flags", pass.flags, Enumeration::RenderPassCreateFlagBits);
+        extras("the pass", pass.vulkan,
+               pass.version == 2 ? VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2
+                                 : VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO);
         for (const AttachmentRecipe& attachment : pass.attachments) {
+            extras("an attachment", attachment.vulkan, VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_2);
             need("an attachment's stencil layout", attachment.stencil_layouts.has_value(),
                  "separateDepthStencilLayouts");
         }
@@ -163,6 +122,7 @@ public:
             const VkPipelineStageFlags stages = one.dependency.srcStageMask | one.dependency.dstStageMask;
             constexpr VkPipelineStageFlags tessellation = VK_PIPELINE_STAGE_TESSELLATION_CONTROL_SHADER_BIT |
                                                           VK_PIPELINE_STAGE_TESSELLATION_EVALUATION_SHADER_BIT;
+            extras("a dependency", one.vulkan, VK_STRUCTURE_TYPE_SUBPASS_DEPENDENCY_2);
             need("a dependency's barrier", one.barrier.has_value(), "synchronization2");
             need("a dependency's stages", (stages & VK_PIPELINE_STAGE_GEOMETRY_SHADER_BIT) != 0, "geometryShader");
             need("a dependency's stages", (stages & tessellation) != 0, "tessellationShader");
@@ -175,18 +135,22 @@ public:
 
 private:
     void check_set(const std::string& name, const SetRecipe& set) {
-        bits(name + "'s flags", set.flags, set_flags);
+        bits(name + "'s flags", set.flags, Enumeration::DescriptorSetLayoutCreateFlagBits);
+        extras(name, set.vulkan, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
         std::uint64_t descriptors = 0;
         for (const BindingRecipe& binding : set.bindings) {
             const std::string field = fmt::format("{}, binding {}", name, binding.binding);
             descriptors += binding.count;
-            choice(field + "'s type", binding.type, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1, descriptor_types);
-            bits(field + "'s flags", binding.flags, binding_flags);
+            choice(field + "'s type", binding.type, Enumeration::DescriptorType);
+            bits(field + "'s flags", binding.flags, Enumeration::DescriptorBindingFlagBits);
             if ((binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0) {
-                choice(field + "'s update after bind", binding.type, 0, updatable_types);
+                const auto* const type = std::ranges::find(updatable_types, binding.type, &Allowed::value);
+                type != std::end(updatable_types)
+                    ? need(field + "'s update after bind", true, type->needs)
+                    : keep(make_error(Errc::unsupported, "{}: its type cannot be updated after binding", field));
             }
             for (const VkDescriptorType type : binding.mutable_types) {
-                choice(field + "'s mutable type", type, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1, descriptor_types);
+                choice(field + "'s mutable type", type, Enumeration::DescriptorType);
             }
             for (const SamplerRecipe& sampler : binding.samplers) {
                 check_sampler(field + "'s sampler", sampler);
@@ -199,17 +163,21 @@ private:
 
     void check_sampler(const std::string& field, const SamplerRecipe& sampler) {
         const VkSamplerCreateInfo& info = sampler.info;
-        bits(field, info.flags, sampler_flags);
+        bits(field, info.flags, Enumeration::SamplerCreateFlagBits);
         for (const VkFilter filter : {info.magFilter, info.minFilter}) {
-            choice(field, filter, VK_FILTER_LINEAR + 1, filters);
+            choice(field, filter, Enumeration::Filter);
         }
         for (const VkSamplerAddressMode mode : {info.addressModeU, info.addressModeV, info.addressModeW}) {
-            choice(field, mode, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER + 1, address_modes);
+            choice(field, mode, Enumeration::SamplerAddressMode);
         }
-        choice(field, info.mipmapMode, VK_SAMPLER_MIPMAP_MODE_LINEAR + 1, {});
-        choice(field, info.compareOp, VK_COMPARE_OP_ALWAYS + 1, {});
-        choice(field, info.borderColor, VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1, {}); // Custom ones cannot be immutable.
-        choice(field, sampler.reduction, 1, reductions);
+        choice(field, info.mipmapMode, Enumeration::SamplerMipmapMode);
+        choice(field, info.compareOp, Enumeration::CompareOp);
+        if (info.borderColor > VK_BORDER_COLOR_INT_OPAQUE_WHITE) {
+            keep(make_error(Errc::unsupported, "{}: a custom border colour cannot be immutable", field));
+        }
+        extras(field, sampler.vulkan, VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO);
+        need(field + "'s LOD bias", info.mipLodBias != 0 && !context_.features.lod_bias.on, "samplerMipLodBias");
+        choice(field, sampler.reduction, Enumeration::SamplerReductionMode);
         need(field, info.anisotropyEnable != VK_FALSE, "samplerAnisotropy");
         if (info.maxAnisotropy > limits_.maxSamplerAnisotropy ||
             std::abs(info.mipLodBias) > limits_.maxSamplerLodBias) {
@@ -221,6 +189,9 @@ private:
         const bool updatable = std::any_of(layout.sets.begin(), layout.sets.end(), is_updatable);
         VkShaderStageFlags stages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
         stages |= context_.features.mesh.on ? VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT : 0;
+        stages |= context_.features.ray_tracing.on
+                      ? 2 * VK_SHADER_STAGE_CALLABLE_BIT_KHR - VK_SHADER_STAGE_RAYGEN_BIT_KHR
+                      : 0;
         for (const StageLimit& limit : stage_limits) {
             const std::string what = fmt::format("{} in one stage", limit.what);
             for (const VkShaderStageFlagBits stage : native_stages) {
@@ -247,7 +218,8 @@ private:
     }
 
     void check_subpass(const std::string& name, const PassRecipe& pass, const SubpassRecipe& subpass) {
-        bits(name + "'s flags", subpass.flags, subpass_flags);
+        bits(name + "'s flags", subpass.flags, Enumeration::SubpassDescriptionFlagBits);
+        extras(name, subpass.vulkan, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2);
         at_most("colour attachments", subpass.colors.size(),
                 std::min<std::uint32_t>(limits_.maxColorAttachments, max_color_targets));
         need(name + "'s view mask", subpass.view_mask != 0, "multiview");
@@ -297,20 +269,23 @@ private:
         }
     }
 
-    /// Values below `always` need nothing.
-    void choice(const std::string& field, std::uint32_t value, std::uint32_t always, std::span<const Allowed> others) {
-        const auto known =
-            std::find_if(others.begin(), others.end(), [value](const Allowed& one) { return one.value == value; });
-        if (known != others.end()) {
+    void choice(const std::string& field, std::uint32_t value, Enumeration enumeration) {
+        if (const registry::Enumerator* const known = registry::find_enumerator(enumeration, value)) {
             need(field, true, known->needs);
-        } else if (value >= always) {
+        } else {
             keep(make_error(Errc::unsupported, "{}: the value {} is not supported", field, value));
         }
     }
 
-    void bits(const std::string& field, std::uint32_t flags, std::span<const Allowed> allowed) {
+    void bits(const std::string& field, std::uint32_t flags, Enumeration enumeration) {
         for (; flags != 0; flags &= flags - 1) {
-            choice(field, 1U << std::countr_zero(flags), 0, allowed);
+            choice(field, 1U << std::countr_zero(flags), enumeration);
+        }
+    }
+
+    void extras(std::string_view field, const VulkanState& state, VkStructureType base) {
+        if (const Result<registry::State> opened = open_state(field, state, context_.enabled, {&base, 1}); !opened) {
+            keep(opened.error());
         }
     }
 
@@ -341,6 +316,20 @@ private:
 
 Result<> check_layout(const Context& context, const LayoutRecipe& layout) {
     return RecipeChecker(context).run(layout);
+}
+
+Result<> check_conversion(const Context& context, const VkSamplerYcbcrConversionCreateInfo& conversion) {
+    const VkFormatProperties support = context.ask_format(conversion.format);
+    constexpr VkFormatFeatureFlags midpoint = VK_FORMAT_FEATURE_MIDPOINT_CHROMA_SAMPLES_BIT;
+    constexpr VkFormatFeatureFlags cosited = VK_FORMAT_FEATURE_COSITED_CHROMA_SAMPLES_BIT;
+    const VkFormatFeatureFlags features = support.optimalTilingFeatures | support.linearTilingFeatures;
+    const bool lacks_filter = conversion.chromaFilter == VK_FILTER_LINEAR &&
+                              (features & VK_FORMAT_FEATURE_SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER_BIT) == 0;
+    if ((features & (midpoint | cosited)) == 0 || lacks_filter) {
+        return make_error(Errc::unsupported, "the device has no such Y'CbCr conversion for format {}",
+                          key::name_of(static_cast<Format>(conversion.format)));
+    }
+    return {};
 }
 
 Result<> check_pass(const Context& context, const PassRecipe& pass) {

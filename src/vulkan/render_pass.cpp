@@ -1,4 +1,5 @@
 // From a pass's recipe back to its create info.
+#include "registry/state.hpp"
 #include "vulkan/chain.hpp"
 #include "vulkan/objects.hpp"
 #include "vulkan/results.hpp"
@@ -61,6 +62,7 @@ public:
                               nullptr,
                               {pass.density_map->attachment, fit(pass.density_map->layout)}}));
         }
+        extend(info, pass.vulkan);
         VkRenderPass created = VK_NULL_HANDLE;
         VkResult result = VK_SUCCESS;
         if constexpr (Second) {
@@ -95,6 +97,7 @@ private:
                                                                        .finalLayout = fit(from.finalLayout)};
         if constexpr (Second) {
             result.sType = VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_2;
+            extend(result, recipe.vulkan);
             if (const auto& layouts = recipe.stencil_layouts) {
                 prepend(result, keep(VkAttachmentDescriptionStencilLayout{
                                     VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT, nullptr,
@@ -134,6 +137,7 @@ private:
         if constexpr (Second) {
             result.sType = VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2;
             result.viewMask = from.view_mask;
+            extend(result, from.vulkan);
             if (const auto& resolve = from.depth_resolve) {
                 prepend(result, keep(VkSubpassDescriptionDepthStencilResolve{
                                     VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE, nullptr,
@@ -161,6 +165,7 @@ private:
                                         from.dstAccessMask,
                                         from.dependencyFlags,
                                         recipe.view_offset};
+            extend(result, recipe.vulkan);
             if (const auto& barrier = recipe.barrier) {
                 prepend(result, keep(VkMemoryBarrier2{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, barrier->src_stages,
                                                       barrier->src_access, barrier->dst_stages, barrier->dst_access}));
@@ -203,6 +208,14 @@ private:
             prepend(info, keep(VkRenderPassInputAttachmentAspectCreateInfo{
                               VK_STRUCTURE_TYPE_RENDER_PASS_INPUT_ATTACHMENT_ASPECT_CREATE_INFO, nullptr,
                               count_of(aspects), aspects.data()}));
+        }
+    }
+
+    /// The check has decoded the state already.
+    template <class Head>
+    void extend(Head& head, const VulkanState& state) {
+        if (!state.empty()) {
+            keep(*registry::State::decode(state)).chain_to(head);
         }
     }
 

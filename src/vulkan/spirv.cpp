@@ -14,7 +14,10 @@ using spirv::Instruction;
 using spirv::Instructions;
 using spirv::Op;
 
+constexpr std::uint32_t point_mode = 10;
 constexpr std::uint32_t local_size_mode = 17;
+constexpr std::uint32_t isolines_mode = 25;
+constexpr std::uint32_t interpolation_function_capability = 52;
 
 Result<> check_version(const Enabled& enabled, std::uint32_t version) {
     const std::uint32_t major = version >> 16;
@@ -28,7 +31,7 @@ Result<> check_version(const Enabled& enabled, std::uint32_t version) {
 }
 
 Result<> check_capability(const Enabled& enabled, std::uint32_t value) {
-    for (const SpirvCapability& capability : spirv_capabilities()) {
+    for (const SpirvCapability& capability : spirv_capabilities) {
         if (capability.value == value) {
             return enabled.require(fmt::format("SPIR-V capability {}", capability.name), capability.needs);
         }
@@ -38,7 +41,7 @@ Result<> check_capability(const Enabled& enabled, std::uint32_t value) {
 
 Result<> check_extension(const Enabled& enabled, std::string_view name) {
     const std::string field = fmt::format("SPIR-V extension {}", name);
-    for (const Dependency& extension : spirv_extensions()) {
+    for (const Dependency& extension : spirv_extensions) {
         if (extension.name == name) {
             return enabled.require(field, extension.needs);
         }
@@ -93,7 +96,10 @@ Result<> check_module(const Context& context, ByteView code) {
     Instructions instructions(code);
     for (auto next = instructions.next(); result && next && next->op() != Op::entry_point; next = instructions.next()) {
         if (next->op() == Op::capability) {
-            result = check_capability(context.enabled, next->word(1));
+            const Feature& interpolation = context.features.interpolation;
+            result = next->word(1) == interpolation_function_capability && !interpolation.on
+                         ? not_enabled("SPIR-V capability InterpolationFunction", interpolation.names)
+                         : check_capability(context.enabled, next->word(1));
         } else if (next->op() == Op::extension) {
             result = check_extension(context.enabled, next->text(1));
         }
@@ -113,6 +119,12 @@ Result<> check_entry(const Context& context, ByteView code, const ShaderStage& s
         } else if (op == Op::execution_mode) {
             if (next->word(1) == function && next->word(2) == local_size_mode) {
                 return check_local_size(context, stage.stage, *next);
+            }
+            for (const auto& [mode, feature] : {std::pair(point_mode, &context.features.point_mode),
+                                                std::pair(isolines_mode, &context.features.isolines)}) {
+                if (next->word(1) == function && next->word(2) == mode && !feature->on) {
+                    return not_enabled("the shader's tessellation mode", feature->names);
+                }
             }
         } else if (op != Op::capability && op != Op::extension && op != Op::instruction_set && op != Op::memory_model &&
                    op != Op::execution_mode_id) {

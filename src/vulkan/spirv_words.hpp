@@ -115,7 +115,8 @@ enum class Op : std::uint16_t {
 
 /// The execution model of a stage.
 [[nodiscard]] constexpr std::uint32_t model_of(Stage stage) {
-    return std::array<std::uint32_t, 8>{0, 1, 2, 3, 4, 5, 5364, 5365}[static_cast<std::size_t>(stage)];
+    return std::array<std::uint32_t, 14>{
+        0, 1, 2, 3, 4, 5, 5364, 5365, 5313, 5315, 5316, 5317, 5314, 5318}[static_cast<std::size_t>(stage)];
 }
 
 /// Zero past the end. The bytes need not be aligned.

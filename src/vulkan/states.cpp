@@ -110,22 +110,30 @@ constexpr DynamicRow dynamic_table[] = {
      "extendedDynamicState3CoverageReductionMode"},
 };
 
+constexpr Flags<PipelineKind> drawing{PipelineKind::graphics, PipelineKind::mesh};
+constexpr Flags<PipelineKind> tracing{PipelineKind::ray_tracing};
+
 constexpr FlagRow flag_table[] = {
     {ProgramFlag::disable_optimization, VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT, ""},
     {ProgramFlag::view_index_from_device_index, VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT, ""},
-    {ProgramFlag::dispatch_base, VK_PIPELINE_CREATE_DISPATCH_BASE_BIT, "", false, true},
+    {ProgramFlag::dispatch_base, VK_PIPELINE_CREATE_DISPATCH_BASE_BIT, "", {PipelineKind::compute}},
     {ProgramFlag::shading_rate_attachment, VK_PIPELINE_CREATE_RENDERING_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
-     "VK_KHR_fragment_shading_rate", true, false},
+     "VK_KHR_fragment_shading_rate", drawing},
     {ProgramFlag::density_map_attachment, VK_PIPELINE_CREATE_RENDERING_FRAGMENT_DENSITY_MAP_ATTACHMENT_BIT_EXT,
-     "VK_EXT_fragment_density_map", true, false},
+     "VK_EXT_fragment_density_map", drawing},
     {ProgramFlag::color_feedback_loop, VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT,
-     "attachmentFeedbackLoopLayout", true, false},
+     "attachmentFeedbackLoopLayout", drawing},
     {ProgramFlag::depth_stencil_feedback_loop, VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT,
-     "attachmentFeedbackLoopLayout", true, false},
+     "attachmentFeedbackLoopLayout", drawing},
     {ProgramFlag::descriptor_buffer, VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, "descriptorBuffer"},
     {ProgramFlag::indirect_bindable, VK_PIPELINE_CREATE_INDIRECT_BINDABLE_BIT_NV, "deviceGeneratedCommands"},
     {ProgramFlag::no_protected_access, VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT, "pipelineProtectedAccess"},
     {ProgramFlag::protected_access_only, VK_PIPELINE_CREATE_PROTECTED_ACCESS_ONLY_BIT_EXT, "pipelineProtectedAccess"},
+    {ProgramFlag::library, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, "VK_KHR_pipeline_library", drawing | tracing},
+    {ProgramFlag::skip_triangles, VK_PIPELINE_CREATE_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR, "rayTraversalPrimitiveCulling",
+     tracing},
+    {ProgramFlag::skip_procedural, VK_PIPELINE_CREATE_RAY_TRACING_SKIP_AABBS_BIT_KHR, "rayTraversalPrimitiveCulling",
+     tracing},
 };
 
 template <class Row, std::size_t Count, class Enum>
@@ -138,7 +146,7 @@ constexpr bool lists_in_order(const Row (&table)[Count], Enum Row::* key, Enum l
     return index(last) + 1 == Count;
 }
 static_assert(lists_in_order(dynamic_table, &DynamicRow::state, Dynamic::coverage_reduction_mode));
-static_assert(lists_in_order(flag_table, &FlagRow::flag, ProgramFlag::protected_access_only));
+static_assert(lists_in_order(flag_table, &FlagRow::flag, ProgramFlag::skip_procedural));
 
 constexpr std::array<DynamicSet, 4> states_by_part = [] {
     std::array<DynamicSet, 4> sets{};
@@ -164,6 +172,19 @@ std::span<const FlagRow> flag_rows() {
 
 DynamicSet dynamic_states_of(Part part) {
     return states_by_part[index(part)];
+}
+
+Parts parts_of_further_state(VkDynamicState state) {
+    const registry::Enumerator* const known = registry::find_enumerator(registry::Enumeration::DynamicState, state);
+    const auto mentions = [known](std::string_view word) { return known->name.find(word) != std::string_view::npos; };
+    constexpr std::array before_raster{"_VIEWPORT_", "_SCISSOR_", "_DISCARD_RECTANGLE_", "_DEPTH_CLAMP_"};
+    return known != nullptr && std::ranges::any_of(before_raster, mentions) ? of_raster : whole;
+}
+
+bool lists_dynamic(DynamicSet states, std::span<const std::uint32_t> further, std::uint32_t native) {
+    const auto* const row = std::ranges::find(dynamic_table, native, &DynamicRow::native);
+    return row != std::end(dynamic_table) ? states.has(row->state)
+                                          : std::ranges::find(further, native) != further.end();
 }
 
 VkPipelineCreateFlags native_flags(Flags<ProgramFlag> flags) {

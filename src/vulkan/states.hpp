@@ -1,6 +1,8 @@
 // How the description's dynamic states, flags and stages map to Vulkan's, and what each needs.
 #pragma once
 
+#include "registry/schema.hpp"
+
 #include <psocache/backend.hpp>
 
 #include <vulkan/vulkan_core.h>
@@ -29,9 +31,23 @@ struct FlagRow {
     ProgramFlag flag;
     VkPipelineCreateFlags native;
     std::string_view needs;
-    bool graphics = true;
-    bool compute = true;
+    Flags<PipelineKind> kinds{PipelineKind::graphics, PipelineKind::mesh, PipelineKind::compute,
+                              PipelineKind::ray_tracing};
 };
+
+// From headers later than the oldest that this builds with.
+inline constexpr std::uint64_t capture_data_flag = std::uint64_t{1} << 31;
+inline constexpr std::uint64_t descriptor_heap_flag = std::uint64_t{1} << 36;
+
+/// The blocks of a graphics pipeline's fixed-function state.
+inline constexpr std::array block_types{VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+                                        VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO};
 
 /// Indexed by `Dynamic`.
 [[nodiscard]] std::span<const DynamicRow> dynamic_rows();
@@ -39,6 +55,10 @@ struct FlagRow {
 [[nodiscard]] std::span<const FlagRow> flag_rows();
 
 [[nodiscard]] DynamicSet dynamic_states_of(Part part);
+/// The parts that a dynamic state without a row belongs to.
+[[nodiscard]] Parts parts_of_further_state(VkDynamicState state);
+/// Whether a `VkDynamicState` is among `states` or `further`.
+[[nodiscard]] bool lists_dynamic(DynamicSet states, std::span<const std::uint32_t> further, std::uint32_t native);
 [[nodiscard]] VkPipelineCreateFlags native_flags(Flags<ProgramFlag> flags);
 
 /// Indexed by `Stage`.
@@ -51,6 +71,12 @@ inline constexpr std::array native_stages{
     VK_SHADER_STAGE_COMPUTE_BIT,
     VK_SHADER_STAGE_TASK_BIT_EXT,
     VK_SHADER_STAGE_MESH_BIT_EXT,
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+    VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
+    VK_SHADER_STAGE_MISS_BIT_KHR,
+    VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
+    VK_SHADER_STAGE_CALLABLE_BIT_KHR,
 };
 
 [[nodiscard]] constexpr VkShaderStageFlagBits native_stage(Stage stage) {
@@ -77,6 +103,22 @@ template <class Native, class Enum>
         stages.add(stage.stage);
     }
     return stages;
+}
+
+/// The parts whose state a description holds itself.
+[[nodiscard]] inline Parts parts_of(const Program& program) {
+    return program.parts.empty() && program.libraries.empty() ? whole : program.parts;
+}
+
+[[nodiscard]] constexpr VkStructureType info_type(PipelineKind kind) {
+    return kind == PipelineKind::compute       ? VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO
+           : kind == PipelineKind::ray_tracing ? VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR
+                                               : VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO;
+}
+
+/// Whether a struct goes in `Program::vulkan`. Those that only graphics pipelines have go in `RenderState::vulkan`.
+[[nodiscard]] inline bool belongs_to_program(const registry::Struct& known) {
+    return known.extends(info_type(PipelineKind::compute)) || known.extends(info_type(PipelineKind::ray_tracing));
 }
 
 [[nodiscard]] inline bool names_formats(const Targets& targets) {

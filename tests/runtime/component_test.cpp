@@ -168,6 +168,7 @@ protected:
     Builder builder{
         *backend,
         interner,
+        slots,
         {options, clock, assets, store, saver, residency.graveyard(), counters, timings, trace, watchdog, 1}};
 };
 

@@ -2,6 +2,7 @@
 
 #include "tool/failure.hpp"
 
+#include <nlohmann/json.hpp>
 #include <zlib.h>
 
 #include <array>
@@ -70,7 +71,37 @@ const Bytef* zlib_bytes(ByteView bytes) {
     return reinterpret_cast<const Bytef*>(bytes.data());
 }
 
+bool is_wanted(std::uint64_t kind) {
+    return kind <= static_cast<std::uint64_t>(Kind::ray_tracing_pipeline) &&
+           kind != static_cast<std::uint64_t>(Kind::application_link);
+}
+
+/// What a record says of its file. The bodies of a side file are empty or binary.
+enum class Sign : std::uint8_t { none, of_side_file, of_archive };
+
+Sign sign_of(const Record& record) {
+    const Result<Bytes> body = attempt([&] { return record.unpack(); });
+    if (!body) {
+        return Sign::none;
+    }
+    const std::string_view text = as_text(*body).substr(0, as_text(*body).find('\0'));
+    // A timestamp or an identifier has at most 32 bytes, and can start like anything.
+    const bool is_json = text.starts_with('{') && (text.size() > 32 || nlohmann::json::accept(text));
+    return is_json ? Sign::of_archive : Sign::of_side_file;
+}
+
 } // namespace
+
+std::optional<Key> key_of_file(std::string_view name) {
+    std::uint64_t kind = 0;
+    std::uint64_t id = 0;
+    Reader digits(as_bytes(name.substr(std::min<std::size_t>(name.size(), 3))));
+    if (name.size() != 24 || name[2] != '.' || !name.ends_with(".json") || !read_hex(digits, id) ||
+        std::from_chars(name.data(), name.data() + 2, kind, 16).ptr != name.data() + 2 || !is_wanted(kind)) {
+        return std::nullopt;
+    }
+    return Key{static_cast<Kind>(kind), id};
+}
 
 std::string to_string(Key key) {
     constexpr std::array<std::string_view, 10> names{
@@ -106,6 +137,7 @@ Losses Archives::add(Bytes file) {
     check_signature(as_text(file));
     const ByteView bytes = files_.emplace_back(std::move(file));
     Losses losses;
+    std::vector<Record> found;
     // After damage it looks for the next header, byte by byte, so that one bad length does not cost the rest.
     for (std::size_t offset = signature_size; offset < bytes.size();) {
         const std::optional<Header> header = read_header(bytes.subspan(offset));
@@ -116,27 +148,41 @@ Losses Archives::add(Bytes file) {
         }
         losses.damaged += std::exchange(losses.cut, 0);
         offset += header_size + header->stored.size();
-        if (header->kind <= static_cast<std::uint64_t>(Kind::ray_tracing_pipeline) &&
-            header->kind != static_cast<std::uint64_t>(Kind::application_link)) {
-            index({.key = {static_cast<Kind>(header->kind), header->id},
-                   .compressed = header->method == method_zlib,
-                   .size = header->size,
-                   .stored = header->stored},
-                  header->checksum);
+        if (is_wanted(header->kind)) {
+            const ByteView stored = header->stored;
+            found.push_back(
+                {.key = {static_cast<Kind>(header->kind), header->id},
+                 .compressed = header->method == method_zlib,
+                 .intact = header->checksum == 0 || header->checksum == crc32_z(0, zlib_bytes(stored), stored.size()),
+                 .size = header->size,
+                 .stored = stored});
         }
     }
+    Sign sign = Sign::none;
+    for (auto record = found.begin(); record != found.end() && sign != Sign::of_archive; ++record) {
+        sign = std::max(sign, sign_of(*record));
+    }
+    if (sign == Sign::of_side_file) {
+        files_.pop_back();
+        return {.side_file = true};
+    }
+    std::ranges::for_each(found, [this](const Record& record) { index(record); });
     return losses;
 }
 
-void Archives::index(Record record, std::uint32_t checksum) {
+void Archives::add(Key key, Bytes body) {
+    const ByteView stored = files_.emplace_back(std::move(body));
+    index({.key = key, .intact = true, .size = static_cast<std::uint32_t>(stored.size()), .stored = stored});
+}
+
+void Archives::index(const Record& record) {
     const auto [position, fresh] = positions_.try_emplace(record.key, records_.size());
     if (fresh && records_.size() == max_records) {
         fail(Errc::too_large, "more than the limit of {} records", max_records);
     }
     Record& kept = fresh ? records_.emplace_back() : records_[position->second];
-    if (!kept.intact) {
+    if (!kept.intact || kept.size == 0) {
         kept = record;
-        kept.intact = checksum == 0 || checksum == crc32_z(0, zlib_bytes(record.stored), record.stored.size());
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -61,13 +62,20 @@ struct Record {
 struct Losses {
     std::size_t damaged = 0; ///< Between records.
     std::size_t cut = 0;     ///< At the end, as when the recording process died.
+    /// It holds Fossilize's notes on other archives' records, under their ids, so all of it was left out.
+    bool side_file = false;
 };
+
+/// The key of the record in a directory database's file, such as "06.913ad1c9da9c87ef.json"; nothing for other names.
+[[nodiscard]] std::optional<Key> key_of_file(std::string_view name);
 
 /// Any number of archives as one, since a record may refer to one in a sibling file.
 class Archives {
 public:
     /// Of records with one key, the first intact one stays. Throws a Failure if `file` is no archive.
     Losses add(Bytes file);
+    /// A file of a directory database, which is one record's body.
+    void add(Key key, Bytes body);
 
     /// In the order of the files. Links and kinds that are unknown are left out.
     [[nodiscard]] const std::vector<Record>& records() const { return records_; }
@@ -75,7 +83,7 @@ public:
     [[nodiscard]] const Record& at(Key key) const;
 
 private:
-    void index(Record record, std::uint32_t checksum);
+    void index(const Record& record);
 
     std::vector<Bytes> files_;
     std::vector<Record> records_;

@@ -2,6 +2,7 @@
 // every pointer leads into the arena. Each count agrees with its array.
 #pragma once
 
+#include "registry/schema.hpp"
 #include "tool/arena.hpp"
 #include "tool/foz/body.hpp"
 
@@ -19,15 +20,27 @@ public:
     [[nodiscard]] VkRenderPassCreateInfo2 pass2(Value in);
     [[nodiscard]] VkGraphicsPipelineCreateInfo graphics(Value in);
     [[nodiscard]] VkComputePipelineCreateInfo compute(Value in);
+    [[nodiscard]] VkRayTracingPipelineCreateInfoKHR ray_tracing(Value in);
+
+    /// For `FindConversion`: the handle of a conversion is the address of its create info.
+    [[nodiscard]] static const VkSamplerYcbcrConversionCreateInfo* conversion(VkSamplerYcbcrConversion handle) {
+        return reinterpret_cast<const VkSamplerYcbcrConversionCreateInfo*>(
+            static_cast<std::uintptr_t>(std::bit_cast<std::uint64_t>(handle)));
+    }
 
 private:
     /// The `pNext` of `in`. A struct that cannot be imported is `unsupported`, by name.
     [[nodiscard]] const void* chain(Value in);
-    // Each gives null for a type that is not among its own.
+    // These read the structs that the writer spells in its own way. Each gives null for other types.
     [[nodiscard]] void* pipeline_extension(VkStructureType type, Value in);
-    [[nodiscard]] void* state_extension(VkStructureType type, Value in);
     [[nodiscard]] void* layout_extension(VkStructureType type, Value in);
     [[nodiscard]] void* pass_extension(VkStructureType type, Value in);
+    // These read the rest by the registry, in any_struct.cpp.
+    [[nodiscard]] void* any_extension(std::uint32_t type, Value in);
+    void read_members(const registry::Struct& owner, Value in, std::byte* object);
+    void read_elements(const registry::Struct& owner, const registry::Member& member, Value in, std::byte* object);
+    void read_element(const registry::Member& member, Value in, std::byte* element);
+    [[nodiscard]] std::byte* allocate(std::size_t size);
 
     [[nodiscard]] VkAttachmentReference2 reference2(Value in);
     [[nodiscard]] VkSubpassDescription subpass(Value in);
@@ -75,8 +88,5 @@ private:
 
     Arena& arena_;
 };
-
-/// VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO, which older headers lack. Its flags replace the pipeline's.
-inline constexpr std::uint32_t create_flags_2_type = 1000470005;
 
 } // namespace pso::tool::foz

@@ -20,10 +20,27 @@ Synopsis describe_import(ImportArguments& to) {
         .summary = "Turn Fossilize archives into a list and a pack",
         .example = "psocache import capture.*.foz --list game.psolist --pack game.psopack",
         .options = {
-            {.name = "FOZ", .field = &to.archives, .help = "Archives, or folders of .foz files", .required = true},
+            {.name = "FOZ",
+             .field = &to.archives,
+             .help = "Archives, or folders of them at any depth, such as Steam's; or directory databases",
+             .required = true},
             {.name = "--list", .field = &to.list, .value_name = "FILE", .help = "The list to write", .required = true},
             {.name = "--pack", .field = &to.pack, .value_name = "FILE", .help = "The pack to write", .required = true},
         }};
+}
+
+/// Steam nests its archives three deep. The limit also ends a link that leads back up.
+constexpr unsigned deepest_folder = 8;
+
+void add_files_in(const std::string& folder, unsigned depth, std::vector<std::string>& files) {
+    for (const FileInfo& file : unwrap(native_storage().list(folder), folder)) {
+        const std::string path = from_path(to_path(folder) / to_path(file.name));
+        if (file.is_directory && depth < deepest_folder) {
+            add_files_in(path, depth + 1, files);
+        } else if (!file.is_directory && (file.name.ends_with(".foz") || foz::key_of_file(file.name))) {
+            files.push_back(path);
+        }
+    }
 }
 
 std::vector<std::string> archive_files(const std::vector<std::string>& paths) {
@@ -34,13 +51,9 @@ std::vector<std::string> archive_files(const std::vector<std::string>& paths) {
             continue;
         }
         const auto first = static_cast<std::ptrdiff_t>(files.size());
-        for (const FileInfo& file : unwrap(native_storage().list(path))) {
-            if (!file.is_directory && file.name.ends_with(".foz")) {
-                files.push_back(from_path(to_path(path) / to_path(file.name)));
-            }
-        }
+        add_files_in(path, 0, files);
         if (std::ssize(files) == first) {
-            fail(Errc::not_found, "{}: the folder has no .foz files", path);
+            fail(Errc::not_found, "{}: the folder has no .foz files, and is no directory database", path);
         }
         std::sort(files.begin() + first, files.end());
     }
@@ -48,13 +61,20 @@ std::vector<std::string> archive_files(const std::vector<std::string>& paths) {
 }
 
 /// Returns the files that have bytes which belong to no record.
-Json read_archives(const std::vector<std::string>& files, foz::Archives& archives, const Log& log) {
+Json read_archives(const std::vector<std::string>& files, foz::Archives& archives, Json& side_files, const Log& log) {
     Json incomplete = Json::array();
     for (const std::string& file : files) {
+        if (const std::optional<foz::Key> key = foz::key_of_file(from_path(to_path(file).filename()))) {
+            archives.add(*key, unwrap(native_storage().read(file, foz::max_shader_record), file));
+            continue;
+        }
         Bytes bytes = unwrap(native_storage().read(file, foz::max_archive_size), file);
         const Result<foz::Losses> losses = attempt([&] { return archives.add(std::move(bytes)); });
         if (!losses) {
             throw Failure(with_context(file, losses.error()));
+        }
+        if (losses->side_file) {
+            side_files.push_back(file);
         }
         if (losses->cut != 0) {
             log.warn("{}: truncated; its last {} bytes are not a whole record", file, losses->cut);
@@ -115,9 +135,10 @@ Answer run_import(const ImportArguments& arguments, const Context& context) {
     check_output(arguments.pack, {&arguments.list, 1});
 
     Json incomplete;
+    Json side_files = Json::array();
     const foz::Import result = [&] {
         foz::Archives archives;
-        incomplete = read_archives(files, archives, context.log);
+        incomplete = read_archives(files, archives, side_files, context.log);
         return foz::import_pipelines(archives, context.log);
     }();
     if (result.read == 0) {
@@ -133,10 +154,15 @@ Answer run_import(const ImportArguments& arguments, const Context& context) {
                            {"skipped", result.skipped.size()},
                            {"pipelines", result.list.size()},
                            {"archives", files.size()},
-                           {"incomplete_archives", incomplete}},
+                           {"incomplete_archives", incomplete},
+                           {"side_files", side_files}},
                   .text = fmt::format("Imported {} of {} as {}\n", imported, counted(result.read, "pipeline"),
                                       counted(result.list.size(), "PSO")),
                   .ok = result.skipped.empty()};
+    if (!side_files.empty()) {
+        answer.text +=
+            fmt::format("Left out {}, which Fossilize keeps notes in\n", counted(side_files.size(), "side file"));
+    }
     explain_skipped(group_by_reason(result.skipped), answer);
     return answer;
 }

@@ -3,8 +3,7 @@
 #include "list/pack_contents.hpp"
 #include "tool/bytecode.hpp"
 #include "tool/failure.hpp"
-
-#include <cstring>
+#include "vulkan/chain.hpp"
 
 namespace pso::tool::foz {
 namespace {
@@ -17,18 +16,6 @@ std::uint64_t id_of(Handle handle) {
 template <class To, class From>
 To same_id(From id) {
     return {id.high, id.low};
-}
-
-std::span<const VkPipeline> linked_by(const VkGraphicsPipelineCreateInfo& info) {
-    VkBaseInStructure header{};
-    for (const void* next = info.pNext; next != nullptr; next = header.pNext) {
-        std::memcpy(&header, next, sizeof(header));
-        if (header.sType == VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR) {
-            const auto& link = *static_cast<const VkPipelineLibraryCreateInfoKHR*>(next);
-            return {link.pLibraries, link.libraryCount};
-        }
-    }
-    return {};
 }
 
 } // namespace
@@ -45,20 +32,22 @@ const T& Objects::load(Memo<T>& memo, Key key, const Read& read) {
     return *found->second;
 }
 
-Objects::Objects(const Archives& archives) : archives_(archives) {
-    resolver_.shader = [this](const VkPipelineShaderStageCreateInfo& stage) {
+vulkan::Resolver Objects::resolver(NullSets null_sets) {
+    vulkan::Resolver resolver{.conversion = InfoReader::conversion};
+    resolver.shader = [this](const VkPipelineShaderStageCreateInfo& stage) {
         return attempt([&] { return same_id<ShaderId>(shader(id_of(stage.module))); });
     };
-    resolver_.layout = [this](VkPipelineLayout handle) {
-        return attempt([&] { return same_id<LayoutId>(layout(id_of(handle))); });
+    resolver.layout = [this, null_sets](VkPipelineLayout handle) {
+        return attempt([&] { return same_id<LayoutId>(layout(id_of(handle), null_sets)); });
     };
-    resolver_.subpass = [this](VkRenderPass pass, std::uint32_t index) {
+    resolver.subpass = [this](VkRenderPass pass, std::uint32_t index) {
         return attempt([&] { return subpass(id_of(pass), index); });
     };
-    resolver_.library = [this](VkPipeline library) {
+    resolver.library = [this](VkPipeline library) {
         const auto found = libraries_.find({Kind::graphics_pipeline, id_of(library)});
         return found != libraries_.end() && found->second ? &*found->second : nullptr;
     };
+    return resolver;
 }
 
 ContentHash Objects::hold(Bytes asset) {
@@ -94,27 +83,36 @@ const VkDescriptorSetLayoutCreateInfo& Objects::set_layout(std::uint64_t id) {
     });
 }
 
-ContentHash Objects::layout(std::uint64_t id) {
-    return load(assets_, {Kind::pipeline_layout, id}, [&](const Body& body) {
-        const Value in = body.object("pipelineLayouts");
-        if (in.elements("setLayouts").size() > max_sets) {
-            fail(Errc::too_large, "it has more than the limit of {} sets", max_sets);
-        }
-        Arena arena;
-        const auto sets = arena.map(in.elements("setLayouts"), [&](Value set) {
-            constexpr VkDescriptorSetLayoutCreateInfo unused{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
-            return set.id() == 0 ? unused : set_layout(set.id());
-        });
-        const auto ranges = arena.map(in.elements("pushConstantRanges"), [](Value range) {
-            return VkPushConstantRange{range["stageFlags"], range["offset"], range["size"]};
-        });
-        const auto sampler = [&](VkSampler handle) {
-            const auto found = samplers_.find({Kind::sampler, id_of(handle)});
-            return found != samplers_.end() && found->second ? &*found->second : nullptr;
-        };
-        return hold(unwrap(
-            vulkan::layout_recipe({.sets = sets, .push_constants = ranges, .flags = in["flags"], .sampler = sampler})));
-    });
+ContentHash Objects::layout(std::uint64_t id, NullSets null_sets) {
+    return load(null_sets == NullSets::kept ? layouts_with_nulls_ : assets_, {Kind::pipeline_layout, id},
+                [&](const Body& body) {
+                    const Value in = body.object("pipelineLayouts");
+                    if (in.elements("setLayouts").size() > max_sets) {
+                        fail(Errc::too_large, "it has more than the limit of {} sets", max_sets);
+                    }
+                    Arena arena;
+                    std::uint64_t nulls = 0;
+                    unsigned position = 0;
+                    const auto sets = arena.map(in.elements("setLayouts"), [&](Value set) {
+                        nulls |= std::uint64_t{set.id() == 0 && null_sets == NullSets::kept} << position++;
+                        constexpr VkDescriptorSetLayoutCreateInfo unused{
+                            VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
+                        return set.id() == 0 ? unused : set_layout(set.id());
+                    });
+                    const auto ranges = arena.map(in.elements("pushConstantRanges"), [](Value range) {
+                        return VkPushConstantRange{range["stageFlags"], range["offset"], range["size"]};
+                    });
+                    const auto sampler = [&](VkSampler handle) {
+                        const auto found = samplers_.find({Kind::sampler, id_of(handle)});
+                        return found != samplers_.end() && found->second ? &*found->second : nullptr;
+                    };
+                    return hold(unwrap(vulkan::layout_recipe({.sets = sets,
+                                                              .push_constants = ranges,
+                                                              .flags = in["flags"],
+                                                              .sampler = sampler,
+                                                              .conversion = InfoReader::conversion,
+                                                              .null_sets = nulls})));
+                });
 }
 
 Targets Objects::subpass(std::uint64_t id, std::uint32_t subpass) {
@@ -132,7 +130,7 @@ Targets Objects::subpass(std::uint64_t id, std::uint32_t subpass) {
 std::vector<std::uint64_t> Objects::load_libraries(const VkGraphicsPipelineCreateInfo& info) {
     std::vector<std::uint64_t> ids;
     const auto add_links_of = [&](const VkGraphicsPipelineCreateInfo& linker) {
-        for (const auto& library : linked_by(linker)) {
+        for (const auto& library : vulkan::libraries_of(linker)) {
             if (ids.size() == max_libraries) {
                 fail(Errc::damaged, "it links more than {} libraries, or they link each other", max_libraries);
             }

@@ -14,12 +14,15 @@ inline constexpr std::size_t max_libraries = 16; ///< Behind one pipeline, at an
 /// The objects that pipelines refer to. Each is read once, when first needed, and named by the hash of its content.
 class Objects {
 public:
-    explicit Objects(const Archives& archives);
+    explicit Objects(const Archives& archives) : archives_(archives) {}
     Objects(const Objects&) = delete;
     Objects& operator=(const Objects&) = delete;
 
+    /// What a null set of a pipeline layout becomes. To a whole pipeline it is the same as an empty one.
+    enum class NullSets : std::uint8_t { empty, kept };
+
     /// For `vulkan::describe`.
-    [[nodiscard]] const vulkan::Resolver& resolver() const { return resolver_; }
+    [[nodiscard]] vulkan::Resolver resolver(NullSets null_sets);
 
     /// Reads the libraries that `info` links, at any depth, and returns their ids. Call it before `describe`.
     [[nodiscard]] std::vector<std::uint64_t> load_libraries(const VkGraphicsPipelineCreateInfo& info);
@@ -38,14 +41,14 @@ private:
     ContentHash hold(Bytes asset);
     ContentHash shader(std::uint64_t id);
     const VkDescriptorSetLayoutCreateInfo& set_layout(std::uint64_t id);
-    ContentHash layout(std::uint64_t id);
+    ContentHash layout(std::uint64_t id, NullSets null_sets);
     Targets subpass(std::uint64_t id, std::uint32_t subpass);
 
     const Archives& archives_;
-    vulkan::Resolver resolver_;
     Arena arena_;
     InfoReader reader_{arena_};
     Memo<ContentHash> assets_;
+    Memo<ContentHash> layouts_with_nulls_;
     Memo<VkSamplerCreateInfo> samplers_;
     Memo<VkDescriptorSetLayoutCreateInfo> set_layouts_;
     Memo<VkGraphicsPipelineCreateInfo> libraries_;

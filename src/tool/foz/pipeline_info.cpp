@@ -1,24 +1,7 @@
 #include "tool/foz/create_info.hpp"
 
-#include "tool/failure.hpp"
-
 namespace pso::tool::foz {
 namespace {
-
-VkPipelineCreateFlags create_flags(Value in) {
-    std::uint64_t flags = in["flags"];
-    for (const Value next : in.elements("pNext")) {
-        if (const std::uint32_t type = next["sType"]; type == create_flags_2_type) {
-            flags = next["flags"];
-        }
-    }
-    if (flags >> 32 != 0) {
-        fail(Errc::unsupported, "a description cannot hold the create flags {:#x}", flags >> 32 << 32);
-    }
-    // Without these the base pipeline, which is only a hint, need not be found.
-    return static_cast<VkPipelineCreateFlags>(flags) &
-           ~VkPipelineCreateFlags{VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT};
-}
 
 VkStencilOpState stencil_face(Value in) {
     return {in["failOp"],      in["passOp"],    in["depthFailOp"], in["compareOp"],
@@ -164,7 +147,7 @@ VkGraphicsPipelineCreateInfo InfoReader::graphics(Value in) {
     const auto stages = array(in, "stages", &InfoReader::stage);
     return {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
             .pNext = chain(in),
-            .flags = create_flags(in),
+            .flags = in["flags"],
             .stageCount = count_of(stages),
             .pStages = stages.data(),
             .pVertexInputState = optional(in, "vertexInputState", &InfoReader::vertex_input),
@@ -185,10 +168,45 @@ VkGraphicsPipelineCreateInfo InfoReader::graphics(Value in) {
 VkComputePipelineCreateInfo InfoReader::compute(Value in) {
     return {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
             .pNext = chain(in),
-            .flags = create_flags(in),
+            .flags = in["flags"],
             .stage = stage(in["stage"]),
             .layout = in["layout"].handle<VkPipelineLayout>(),
             .basePipelineIndex = -1};
+}
+
+VkRayTracingPipelineCreateInfoKHR InfoReader::ray_tracing(Value in) {
+    const auto stages = array(in, "stages", &InfoReader::stage);
+    const auto groups = arena_.map(in.elements("groups"), [](Value item) {
+        return VkRayTracingShaderGroupCreateInfoKHR{VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
+                                                    nullptr,
+                                                    item["type"],
+                                                    item["generalShader"],
+                                                    item["closestHitShader"],
+                                                    item["anyHitShader"],
+                                                    item["intersectionShader"]};
+    });
+    VkRayTracingPipelineCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                           .pNext = chain(in),
+                                           .flags = in["flags"],
+                                           .stageCount = count_of(stages),
+                                           .pStages = stages.data(),
+                                           .groupCount = count_of(groups),
+                                           .pGroups = groups.data(),
+                                           .maxPipelineRayRecursionDepth = in["maxPipelineRayRecursionDepth"],
+                                           .pDynamicState = optional(in, "dynamicState", &InfoReader::dynamic),
+                                           .layout = in["layout"].handle<VkPipelineLayout>(),
+                                           .basePipelineIndex = -1};
+    if (in.has("libraryInfo")) {
+        info.pLibraryInfo = static_cast<const VkPipelineLibraryCreateInfoKHR*>(
+            pipeline_extension(VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, in["libraryInfo"]));
+    }
+    if (in.has("libraryInterface")) {
+        const Value sizes = in["libraryInterface"];
+        info.pLibraryInterface = arena_.keep(VkRayTracingPipelineInterfaceCreateInfoKHR{
+            VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR, nullptr,
+            sizes["maxPipelineRayPayloadSize"], sizes["maxPipelineRayHitAttributeSize"]});
+    }
+    return info;
 }
 
 } // namespace pso::tool::foz

@@ -319,7 +319,7 @@ std::string read_vulkan_feature(const JsonNode& in) {
     }
     // There are hundreds, so a mistake lists only those that start alike.
     std::set<std::string_view> similar;
-    for (const vulkan::FeatureStruct& features : vulkan::feature_structs()) {
+    for (const vulkan::FeatureStruct& features : vulkan::feature_structs) {
         for (const std::string_view name : vulkan::words(features.members)) {
             if (same_name(name, typed)) {
                 return std::string(name);

@@ -37,6 +37,12 @@ inline constexpr Word shader_stages[] = {
     {"compute", VK_SHADER_STAGE_COMPUTE_BIT},
     {"task", VK_SHADER_STAGE_TASK_BIT_EXT},
     {"mesh", VK_SHADER_STAGE_MESH_BIT_EXT},
+    {"ray_generation", VK_SHADER_STAGE_RAYGEN_BIT_KHR},
+    {"any_hit", VK_SHADER_STAGE_ANY_HIT_BIT_KHR},
+    {"closest_hit", VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR},
+    {"miss", VK_SHADER_STAGE_MISS_BIT_KHR},
+    {"intersection", VK_SHADER_STAGE_INTERSECTION_BIT_KHR},
+    {"callable", VK_SHADER_STAGE_CALLABLE_BIT_KHR},
     {"all_graphics", VK_SHADER_STAGE_ALL_GRAPHICS},
     {"all", VK_SHADER_STAGE_ALL},
 };
