@@ -20,7 +20,7 @@ foreach(name IN ITEMS core vulkan)
     psocache_configure(psocache_bench_${name})
     target_link_libraries(psocache_bench_${name} PRIVATE psocache_bench_support)
 endforeach()
-target_link_libraries(psocache_bench_vulkan PRIVATE psocache_headless)
+target_link_libraries(psocache_bench_vulkan PRIVATE psocache_demo_gpu)
 
 if(PSOCACHE_BUILD_TESTS AND PSOCACHE_BUILD_TOOL)
     foreach(part IN ITEMS core lavapipe radv)

@@ -7,7 +7,14 @@ target_link_libraries(psocache_demo_scene PUBLIC psocache::vulkan)
 psocache_embed_glsl(psocache_demo_scene
     shaders/material.vert shaders/material.frag shaders/floor.vert shaders/floor.frag shaders/shadow.vert
     shaders/compose.comp)
-psocache_embed_glsl(psocache_demo_scene shaders/material.task shaders/material.mesh TARGET_ENV vulkan1.2)
+psocache_embed_glsl(psocache_demo_scene shaders/material.task shaders/material.mesh
+    shaders/marbles.rgen shaders/marbles.rmiss shaders/marble.rint shaders/marble.rchit TARGET_ENV vulkan1.2)
+
+# The Vulkan chores and the tracer, which the benchmarks use as well.
+add_library(psocache_demo_gpu STATIC)
+psocache_add_sources(psocache_demo_gpu gpu)
+psocache_configure(psocache_demo_gpu)
+target_link_libraries(psocache_demo_gpu PUBLIC psocache_demo_scene psocache_headless)
 
 if(NOT PSOCACHE_BUILD_DEMO)
     return()
@@ -21,7 +28,7 @@ psocache_add_sources(psocache_demo .)
 psocache_configure(psocache_demo)
 target_include_directories(psocache_demo SYSTEM PRIVATE "${PSOCACHE_STB_INCLUDE_DIR}")
 target_link_libraries(psocache_demo PRIVATE
-    psocache_demo_scene psocache_headless CLI11::CLI11 nlohmann_json::nlohmann_json)
+    psocache_demo_gpu CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # These two are slow to compile and run once, so they stay apart and unoptimised.
 set_source_files_properties(arguments.cpp figures.cpp PROPERTIES

@@ -55,6 +55,8 @@ void add_features(CLI::App& app, Arguments& out) {
                  "Share pipelines between PSOs that differ in dynamic state, and draw through a Binder");
     app.add_flag("--mesh", out.scene.mesh,
                  "Draw a third of the materials with task and mesh shaders, if the device can");
+    app.add_flag("--ray-tracing", out.ray_tracing,
+                 "Trace a row of marbles, with a pipeline library for each material, if the device can");
     app.add_flag("--reload", out.reload, "After the timed frames, edit the centrepiece's shader and keep drawing")
         ->excludes("--no-draw");
     app.add_option("--resident-budget", out.resident_budget,

@@ -15,6 +15,7 @@ enum class Exit : std::uint8_t { done, fell_short, unusable };
 struct Arguments {
     std::string cache;
     SceneOptions scene;
+    bool ray_tracing = false;
     std::uint32_t frames = 8;
     bool precache = true;
     bool draw = true;
@@ -35,6 +36,8 @@ struct Arguments {
     std::string list;
     std::string pack;
     std::string report;
+
+    [[nodiscard]] std::uint32_t marbles() const { return ray_tracing ? 8 : 0; }
 };
 
 /// Or the exit status, once it has printed the help or a mistake.

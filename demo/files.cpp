@@ -12,23 +12,34 @@
 
 namespace demo {
 
-pso::Result<> save_list(const std::string& path, std::span<const Material> scene) {
+pso::Result<> save_list(const std::string& path, std::span<const Material> scene,
+                        std::span<const pso::PsoDesc> traced) {
     pso::List list;
     for (const Material& material : scene) {
         if (const auto added = list.add(material.desc, {.groups = {"gallery"}, .name = material.name}); !added) {
             return added.error();
         }
     }
+    for (const pso::PsoDesc& desc : traced) {
+        if (const auto added = list.add(desc, {.groups = {"gallery"}}); !added) {
+            return added.error();
+        }
+    }
     return list.save(path);
 }
 
-pso::Result<> save_pack(const std::string& path, std::span<const Material> scene,
+pso::Result<> save_pack(const std::string& path, std::span<const Material> scene, std::span<const pso::PsoDesc> traced,
                         std::span<const std::string> features) {
     Assets assets;
     pso::Pack pack("vulkan");
     pack.set_features({features.begin(), features.end()});
     for (const Material& material : scene) {
         if (auto added = assets.add_to(pack, material.desc); !added) {
+            return added;
+        }
+    }
+    for (const pso::PsoDesc& desc : traced) {
+        if (auto added = assets.add_to(pack, desc); !added) {
             return added;
         }
     }

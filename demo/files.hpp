@@ -11,11 +11,12 @@
 namespace demo {
 
 /// Collecting a list needs no GPU and no play-through when the descriptions are known.
-[[nodiscard]] pso::Result<> save_list(const std::string& path, std::span<const Material> scene);
+[[nodiscard]] pso::Result<> save_list(const std::string& path, std::span<const Material> scene,
+                                      std::span<const pso::PsoDesc> traced);
 
 /// `features` are those of the device, so that a bake makes one with the same identity.
 [[nodiscard]] pso::Result<> save_pack(const std::string& path, std::span<const Material> scene,
-                                      std::span<const std::string> features);
+                                      std::span<const pso::PsoDesc> traced, std::span<const std::string> features);
 
 [[nodiscard]] pso::Result<> save_png(const std::string& path, std::span<const std::byte> rgba, std::uint32_t width,
                                      std::uint32_t height);

@@ -1,5 +1,7 @@
 #include "game.hpp"
 
+#include "scene/marbles.hpp"
+
 #include <cstdio>
 
 namespace demo {
@@ -41,6 +43,13 @@ Game::Game(std::unique_ptr<pso::Backend> backend, std::span<const Material> scen
             keys_.push_back(*cache_->intern(material.desc));
         }
     }
+    if (arguments.ray_tracing) {
+        for (std::uint32_t material = 0; material < arguments.marbles(); ++material) {
+            (void)cache_->declare(marble_library(material), "marble " + std::to_string(material));
+        }
+        // Precaching a link takes its libraries along.
+        marbles_ = handles_.emplace_back(*cache_->declare(linked_marbles(arguments.marbles()), "marbles"));
+    }
 }
 
 void Game::load(const pso::List* shipped) {
@@ -76,7 +85,7 @@ void Game::prime(std::chrono::nanoseconds budget) {
     cache_->prime(budget, [&](const pso::Primer& primer) {
         const auto found = material_of_.find(primer.handle);
         if (found == material_of_.end()) {
-            return pso::Primed::recorded; // It came from a list, and this scene never draws with it.
+            return pso::Primed::recorded; // It traces rays, or came from a list and is never drawn with here.
         }
         begin_commands();
         renderer_->record_priming(found->second, [&](std::size_t material) {
@@ -113,6 +122,13 @@ Game::Frame Game::draw_frame(std::size_t visible) {
         frame.misses += lookup.status != pso::Status::ready ? 1 : 0;
         return static_cast<bool>(lookup);
     });
+    if (marbles_ && visible >= scene_.size()) {
+        const pso::Traced traced = cache_->get_traced(marbles_, pso::OnMiss::block);
+        frame.misses += traced.status != pso::Status::ready ? 1 : 0;
+        if (traced) {
+            renderer_->record_marbles(traced);
+        }
+    }
     cache_->before_present();
     renderer_->finish();
     frame.time = Clock::now() - start;

@@ -34,7 +34,7 @@ public:
     void load(const pso::List* shipped);
     /// Leaves the loading screen.
     void start_playing();
-    /// Draws the first `visible` materials of the scene.
+    /// Draws the first `visible` materials of the scene, and the marbles if that is all of them.
     Frame draw_frame(std::size_t visible = SIZE_MAX);
 
     /// Keeps drawing until optimised pipelines have replaced the fast-linked ones.
@@ -59,7 +59,9 @@ private:
     std::unique_ptr<pso::Cache> cache_;
     std::optional<pso::Binder> binder_;
 
-    // One of each for each material.
+    pso::Handle marbles_;
+
+    // One of each for each material. The marbles' handle comes last.
     std::vector<pso::Handle> handles_;
     std::vector<pso::PsoKey> keys_; ///< Only for the binder.
     std::unordered_map<pso::Handle, std::size_t> material_of_;

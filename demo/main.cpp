@@ -3,6 +3,7 @@
 #include "figures.hpp"
 #include "files.hpp"
 #include "game.hpp"
+#include "scene/marbles.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -33,7 +34,7 @@ public:
     Launch(const Arguments& arguments, const Device& device)
         : arguments_(arguments), device_(device), scene_(make_scene(arguments.scene)) {
         if (can_draw(device)) {
-            renderer_ = std::make_unique<Renderer>(device, scene_);
+            renderer_ = std::make_unique<Renderer>(device, scene_, arguments.marbles());
         }
     }
 
@@ -112,11 +113,12 @@ private:
     }
 
     void save_files() {
+        const auto traced = arguments_.ray_tracing ? marble_descs(arguments_.marbles()) : std::vector<pso::PsoDesc>();
         if (!arguments_.list.empty()) {
-            expect(save_list(arguments_.list, scene_));
+            expect(save_list(arguments_.list, scene_, traced));
         }
         if (!arguments_.pack.empty()) {
-            expect(save_pack(arguments_.pack, scene_, device_.features()));
+            expect(save_pack(arguments_.pack, scene_, traced, device_.features()));
         }
         if (!arguments_.report.empty()) {
             expect(figures_.report.save(arguments_.report));
@@ -167,6 +169,10 @@ Exit launch(Arguments arguments) {
     if (arguments.scene.mesh && !(device.has("taskShader") && device.has("meshShader"))) {
         tell("warning", "this device has no task and mesh shaders, so vertex shaders draw everything");
         arguments.scene.mesh = false;
+    }
+    if (arguments.ray_tracing && !(device.has("rayTracingPipeline") && device.has("VK_KHR_pipeline_library"))) {
+        tell("warning", "this device has no ray tracing pipelines with libraries, so there are no marbles");
+        arguments.ray_tracing = false;
     }
     auto backend = pso::vulkan::create_backend(device.config());
     if (!backend) {

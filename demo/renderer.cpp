@@ -2,6 +2,8 @@
 
 #include "scene/assets.hpp"
 
+#include <tuple>
+
 namespace demo {
 namespace {
 
@@ -24,7 +26,7 @@ VkRenderingAttachmentInfo cleared(const Image& image, VkClearValue value) {
 
 } // namespace
 
-Renderer::Renderer(const pso::headless::Device& device, std::span<const Material> scene)
+Renderer::Renderer(const pso::headless::Device& device, std::span<const Material> scene, std::uint32_t marbles)
     : gpu_(device),
       vk_(device.vk()),
       scene_(scene),
@@ -33,6 +35,9 @@ Renderer::Renderer(const pso::headless::Device& device, std::span<const Material
     make_passes();
     make_buffers();
     make_descriptors();
+    if (marbles > 0) {
+        tracer_.emplace(gpu_, picture_, picture_size, marbles);
+    }
     // An empty frame touches the targets' memory, so that the first real frame is slow only if its pipelines are.
     gpu_.barrier();
     record_frame([](std::size_t) { return false; });
@@ -73,27 +78,7 @@ void Renderer::make_buffers() {
 void Renderer::make_descriptors() {
     // psocache makes its own layout from the recipe that `Assets` gives it. Layouts defined alike are compatible.
     const VkDescriptorSetLayoutCreateInfo set_info = set_layout_info();
-    VkDescriptorSetLayout set = gpu_.make(vk_.vkCreateDescriptorSetLayout, vk_.vkDestroyDescriptorSetLayout, set_info);
-    layout_ = gpu_.make(vk_.vkCreatePipelineLayout, vk_.vkDestroyPipelineLayout,
-                        VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                                   .setLayoutCount = 1,
-                                                   .pSetLayouts = &set,
-                                                   .pushConstantRangeCount = 1,
-                                                   .pPushConstantRanges = &push_constant_range});
-
-    constexpr std::array<VkDescriptorPoolSize, 3> sizes{{{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 3},
-                                                         {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1},
-                                                         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}}};
-    const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                          .maxSets = 1,
-                                          .poolSizeCount = sizes.size(),
-                                          .pPoolSizes = sizes.data()};
-    const VkDescriptorSetAllocateInfo allocation{
-        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-        .descriptorPool = gpu_.make(vk_.vkCreateDescriptorPool, vk_.vkDestroyDescriptorPool, pool),
-        .descriptorSetCount = 1,
-        .pSetLayouts = &set};
-    check(vk_.vkAllocateDescriptorSets(gpu_.device(), &allocation, &descriptors_), "allocating descriptors");
+    std::tie(layout_, descriptors_) = gpu_.one_set(set_info, {&push_constant_range, 1});
 
     const auto sampler = [&](VkFilter filter, VkBool32 compare) {
         return gpu_.make(vk_.vkCreateSampler, vk_.vkDestroySampler,

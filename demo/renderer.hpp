@@ -2,11 +2,12 @@
 #pragma once
 
 #include "gallery.hpp"
-#include "gpu.hpp"
+#include "gpu/tracer.hpp"
 
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,12 +21,14 @@ public:
     /// Binds the pipeline of the scene's `material`th entry. False leaves its draws out.
     using Bind = std::function<bool(std::size_t material)>;
 
-    Renderer(const pso::headless::Device& device, std::span<const Material> scene);
+    Renderer(const pso::headless::Device& device, std::span<const Material> scene, std::uint32_t marbles);
 
-    /// The command buffer that the next three functions record into.
+    /// The command buffer that the next four functions record into.
     [[nodiscard]] VkCommandBuffer commands() { return gpu_.commands(); }
     void bind_pipeline(std::size_t material, VkPipeline pipeline);
     void record_frame(const Bind& bind);
+    /// Traces the marbles over the frame.
+    void record_marbles(const pso::Traced& traced) { tracer_->record(traced); }
     /// Records the smallest draw with the material that still has its real targets, buffers and textures.
     void record_priming(std::size_t material, const Bind& bind);
     /// Submits what has been recorded and waits for it.
@@ -67,6 +70,7 @@ private:
     std::array<std::vector<VkBuffer>, vertex_format_count> streams_;
     VkPipelineLayout layout_ = VK_NULL_HANDLE;
     VkDescriptorSet descriptors_ = VK_NULL_HANDLE;
+    std::optional<Tracer> tracer_;
 };
 
 } // namespace demo

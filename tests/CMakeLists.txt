@@ -38,7 +38,7 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 if(CMAKE_CROSSCOMPILING)
     # These test the host's tools, or would add minutes of building and nothing that depends on the system.
-    list(FILTER suites EXCLUDE REGEX "/(demo|docs|fuzz|package|tool)/CMakeLists.txt$")
+    list(FILTER suites EXCLUDE REGEX "/(demo|docs|fuzz|latest|package|tool)/CMakeLists.txt$")
 endif()
 foreach(suite IN LISTS suites)
     cmake_path(GET suite PARENT_PATH folder)

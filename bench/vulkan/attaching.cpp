@@ -40,8 +40,9 @@ public:
         for (const pso::PsoDesc& given : workload_.descs()) {
             const pso::PsoDesc desc = must(pso::canonical(given));
             const std::array modules{module_of(desc.program.stages[0]), module_of(desc.program.stages[1])};
-            const pso::vulkan::StageInfos stages(desc, pso::vulkan::whole, modules);
-            const pso::vulkan::GraphicsInfo state(*context_, desc, desc.targets, pso::vulkan::whole);
+            pso::vulkan::Extras none;
+            const pso::vulkan::StageInfos stages(desc, pso::vulkan::whole, modules, none);
+            const pso::vulkan::GraphicsInfo state(*context_, desc, desc.targets, pso::vulkan::whole, none);
             VkGraphicsPipelineCreateInfo info = state.info;
             info.stageCount = 2;
             info.pStages = stages.infos().data();

@@ -26,9 +26,10 @@ struct Module {
 /// The same create info as the library gives the driver, but for the modules.
 struct Request {
     Request(const pso::vulkan::Context& context, const pso::PsoDesc& desc)
-        : state(context, desc, desc.targets, pso::vulkan::whole),
-          blank_stages(desc, pso::vulkan::whole, std::array<VkShaderModule, 2>{}) {}
+        : state(context, desc, desc.targets, pso::vulkan::whole, none),
+          blank_stages(desc, pso::vulkan::whole, std::array<VkShaderModule, 2>{}, none) {}
 
+    pso::vulkan::Extras none;
     pso::vulkan::GraphicsInfo state;
     pso::vulkan::StageInfos blank_stages;
     std::array<Module*, 2> modules{};

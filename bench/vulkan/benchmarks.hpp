@@ -9,10 +9,12 @@ namespace bench {
 struct DriverTraits {
     bool keeps_cache = false;
     bool links_fast = false;
+    bool traces = false;
 };
 
 void add_loads(Suite& suite, DriverTraits driver);
 void add_attaching(Suite& suite);
+void add_tracing(Suite& suite, DriverTraits driver);
 void add_misses(Suite& suite);
 void add_streaming(Suite& suite);
 void add_bakes(Suite& suite);

@@ -9,19 +9,18 @@
 namespace bench {
 namespace {
 
-/// Loads the workload under Fossilize's layer, the first time. Returns the archive.
-std::string capture(const Settings& settings, const Workload& workload) {
-    const std::string folder = workload.folder + "/capture";
-    workload.write();
-    if (std::filesystem::create_directory(folder)) {
-        // What is captured is the same from a warm start, and that takes less time.
-        (void)load_with_psocache(workload, Start::warm, settings.workers.front());
+/// Runs `load` under Fossilize's layer, the first time. Returns the archive.
+std::string capture(const Settings& settings, const std::string& parent, const std::function<Figures()>& load) {
+    const std::string folder = parent + "/capture";
+    if (std::filesystem::create_directories(folder)) {
+        // If it loads from a warm start, what warms that up must not be captured too.
+        (void)load();
         in_child([&] {
             setenv("VK_LAYER_PATH", settings.fossilize_layer.c_str(), 1);
             setenv("VK_INSTANCE_LAYERS", "VK_LAYER_fossilize", 1);
             setenv("FOSSILIZE_DUMP_PATH", (folder + "/scene").c_str(), 1);
             setenv("FOSSILIZE_DUMP_SYNC", "1", 1); // The process ends without waiting for the layer.
-            return load_with_psocache(workload, Start::warm, settings.workers.front());
+            return load();
         });
     }
     for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(folder)) {
@@ -34,8 +33,11 @@ std::string capture(const Settings& settings, const Workload& workload) {
 
 std::string replay(const Settings& settings, const Workload& workload, std::uint32_t threads,
                    std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {settings.fossilize_replay, capture(settings, workload), "--num-threads",
-                                         std::to_string(threads)});
+    workload.write();
+    // What is captured is the same from a warm start, and that takes less time.
+    const auto load = [&] { return load_with_psocache(workload, Start::warm, settings.workers.front()); };
+    arguments.insert(arguments.begin(), {settings.fossilize_replay, capture(settings, workload.folder, load),
+                                         "--num-threads", std::to_string(threads)});
     return run_command(std::move(arguments));
 }
 
@@ -65,6 +67,22 @@ Figures load_with_fossilize(const Settings& settings, const Workload& workload, 
     // It counts reading its pipeline cache as making the device. A replay of nothing, with no cache, tells them apart.
     const std::string idle_log = replay(settings, workload, threads, {"--graphics-pipeline-range", "0", "0"});
     return figures_in(log, workload, std::min(device_ms_in(idle_log), device_ms_in(log)));
+}
+
+Figures replay_with_fossilize(const Settings& settings, const std::string& folder, const std::function<Figures()>& load,
+                              Start start, std::uint32_t threads) {
+    const std::string blob_path = folder + "/fossilize.bin";
+    if (start == Start::cold) {
+        std::filesystem::remove(blob_path);
+    } else if (!std::filesystem::exists(blob_path)) {
+        (void)replay_with_fossilize(settings, folder, load, Start::cold, threads);
+    }
+    const std::string log = run_command({settings.fossilize_replay, capture(settings, folder, load), "--num-threads",
+                                         std::to_string(threads), "--on-disk-pipeline-cache", blob_path});
+    const std::size_t created = log.rfind("Playing back ", log.find(" raytracing pipelines took"));
+    require(created != std::string::npos, "fossilize-replay did not say what it made");
+    return {{"ms", number_after(log, " objects in") - device_ms_in(log)},
+            {"replayed", std::stod(log.substr(created + std::strlen("Playing back ")))}};
 }
 
 Figures load_nothing_with_fossilize(const Settings& settings, const Workload& workload, std::uint32_t threads) {

@@ -28,4 +28,8 @@ Figures load_with_fossilize(const Settings& settings, const Workload& workload, 
 Figures load_nothing_with_psocache(const Workload& workload, std::uint32_t workers);
 Figures load_nothing_with_fossilize(const Settings& settings, const Workload& workload, std::uint32_t threads);
 
+/// Replays the ray tracing pipelines that `load` makes. Making the device and reading the cache are not counted.
+[[nodiscard]] Figures replay_with_fossilize(const Settings& settings, const std::string& folder,
+                                            const std::function<Figures()>& load, Start start, std::uint32_t threads);
+
 } // namespace bench

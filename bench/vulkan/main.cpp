@@ -28,9 +28,11 @@ std::string add_all(Suite& suite) {
         const auto device = open_device();
         const auto backend = must(pso::vulkan::create_backend(device->config()));
         std::ofstream(name_file) << backend->device().name;
-        return Figures{{"fast_link", backend->device().capabilities.fast_link}};
+        return Figures{{"fast_link", backend->device().capabilities.fast_link},
+                       {"traces", backend->device().capabilities.ray_tracing}};
     });
-    const DriverTraits driver{.keeps_cache = keeps_cache(suite), .links_fast = found.at("fast_link") != 0};
+    const DriverTraits driver{
+        .keeps_cache = keeps_cache(suite), .links_fast = found.at("fast_link") != 0, .traces = found.at("traces") != 0};
 
     add_loads(suite, driver);
     if (driver.keeps_cache) {
@@ -38,6 +40,9 @@ std::string add_all(Suite& suite) {
     }
     if (driver.links_fast) {
         add_misses(suite);
+    }
+    if (driver.traces) {
+        add_tracing(suite, driver);
     }
     add_streaming(suite);
     if (!suite.settings.tool.empty()) {

@@ -12,6 +12,10 @@
 #include "compose_comp.spv.h"
 #include "floor_frag.spv.h"
 #include "floor_vert.spv.h"
+#include "marble_rchit.spv.h"
+#include "marble_rint.spv.h"
+#include "marbles_rgen.spv.h"
+#include "marbles_rmiss.spv.h"
 #include "material_frag.spv.h"
 #include "material_mesh.spv.h"
 #include "material_task.spv.h"
@@ -27,7 +31,7 @@ struct ShaderFile {
 };
 
 /// Indexed by `Shader`.
-constexpr std::array<ShaderFile, 8> shader_files{{
+constexpr std::array<ShaderFile, 12> shader_files{{
     {"material.vert", material_vert},
     {"material.task", material_task},
     {"material.mesh", material_mesh},
@@ -36,6 +40,10 @@ constexpr std::array<ShaderFile, 8> shader_files{{
     {"floor.frag", floor_frag},
     {"shadow.vert", shadow_vert},
     {"compose.comp", compose_comp},
+    {"marbles.rgen", marbles_rgen},
+    {"marbles.rmiss", marbles_rmiss},
+    {"marble.rint", marble_rint},
+    {"marble.rchit", marble_rchit},
 }};
 
 constexpr std::array<VkDescriptorSetLayoutBinding, 5> set_bindings{{
@@ -46,7 +54,12 @@ constexpr std::array<VkDescriptorSetLayoutBinding, 5> set_bindings{{
     {4, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL},
 }};
 
-/// `variant` in object.glsl. No opcode, id or other constant of the shaders has this value.
+constexpr std::array<VkDescriptorSetLayoutBinding, 2> marbles_bindings{{
+    {0, VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, 1, VK_SHADER_STAGE_RAYGEN_BIT_KHR},
+    {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1, VK_SHADER_STAGE_RAYGEN_BIT_KHR},
+}};
+
+/// `variant` in object.glsl and marble.rchit. No opcode, id or other constant of the shaders has this value.
 constexpr std::uint32_t variant_marker = 0x5eed5eed;
 
 /// An asset that owns its bytes.
@@ -72,6 +85,16 @@ VkDescriptorSetLayoutCreateInfo set_layout_info() {
             .pBindings = set_bindings.data()};
 }
 
+pso::LayoutId marbles_layout_id() {
+    return pso::LayoutId::of("marbles layout");
+}
+
+VkDescriptorSetLayoutCreateInfo marbles_set_layout_info() {
+    return {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+            .bindingCount = marbles_bindings.size(),
+            .pBindings = marbles_bindings.data()};
+}
+
 pso::Result<pso::Asset> Assets::shader(const pso::ShaderStage& stage) {
     const auto file = std::find_if(shader_files.begin(), shader_files.end(), [&](const ShaderFile& each) {
         return pso::ShaderId::of(each.name).high == stage.shader.high;
@@ -88,11 +111,13 @@ pso::Result<pso::Asset> Assets::shader(const pso::ShaderStage& stage) {
 }
 
 pso::Result<pso::Asset> Assets::layout(pso::LayoutId id) {
-    if (id != layout_id()) {
+    const bool of_marbles = id == marbles_layout_id();
+    if (id != layout_id() && !of_marbles) {
         return pso::Error{pso::Errc::not_found, "the demo has no layout " + to_string(id)};
     }
-    const VkDescriptorSetLayoutCreateInfo set = set_layout_info();
-    auto recipe = pso::vulkan::layout_recipe({.sets = {&set, 1}, .push_constants = {&push_constant_range, 1}});
+    const VkDescriptorSetLayoutCreateInfo set = of_marbles ? marbles_set_layout_info() : set_layout_info();
+    auto recipe =
+        pso::vulkan::layout_recipe({.sets = {&set, 1}, .push_constants = {&push_constant_range, of_marbles ? 0U : 1U}});
     if (!recipe) {
         return recipe.error();
     }

@@ -1,4 +1,4 @@
-// The demo's side of psocache's `Source`: shaders and one pipeline layout, by id.
+// The demo's side of psocache's `Source`: shaders and pipeline layouts, by id.
 #pragma once
 
 #include <psocache/pack.hpp>
@@ -22,12 +22,16 @@ enum class Shader : std::uint8_t {
     floor_frag,
     shadow_vert,
     compose_comp,
+    marbles_rgen,
+    marbles_rmiss,
+    marble_rint,
+    marble_rchit,
 };
 
 /// Each variant of a material's vertex, mesh or fragment shader is a SPIR-V module with different code.
 [[nodiscard]] pso::ShaderId shader_id(Shader shader, std::uint32_t variant = 0);
 
-// Every PSO has the same layout: one descriptor set, and push constants for all stages.
+// Every PSO of the gallery has the same layout: one descriptor set, and push constants for all stages.
 
 enum class Binding : std::uint8_t { shadow_map, gallery, centrepiece, picture, vertices };
 inline constexpr std::uint32_t push_constant_size = 52;
@@ -36,6 +40,10 @@ inline constexpr VkPushConstantRange push_constant_range{VK_SHADER_STAGE_ALL, 0,
 [[nodiscard]] pso::LayoutId layout_id();
 /// Its bindings are indexed by `Binding`.
 [[nodiscard]] VkDescriptorSetLayoutCreateInfo set_layout_info();
+
+/// The marbles' one set holds their acceleration structure and the picture.
+[[nodiscard]] pso::LayoutId marbles_layout_id();
+[[nodiscard]] VkDescriptorSetLayoutCreateInfo marbles_set_layout_info();
 
 /// Any thread may call any function.
 class Assets final : public pso::Source {

@@ -106,7 +106,7 @@ VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) 
         caches_.note_creation(
             call.cache,
             creations_.create(
-                *desc, {.make = make, .probes = probes(info), .has_filled_cache = caches_.is_filled(call.cache)}));
+                *desc, {.make = make, .never_waits = probes(info), .has_filled_cache = caches_.is_filled(call.cache)}));
     } else {
         result = pass_through(likeness_of(info, objects_.resolver(), desc.error()), desc.error(), call.cache,
                               uses_binaries(info) ? Caching::as_asked : Caching::ours, create_with);
@@ -191,9 +191,8 @@ VkResult Pipelines::create(const CreateCall<VkRayTracingPipelineCreateInfoKHR>& 
         result = ours != nullptr && result == VK_SUCCESS ? VK_OPERATION_NOT_DEFERRED_KHR : result;
         return as_created(result, Hit::unknown);
     };
-    caches_.note_creation(
-        call.cache,
-        creations_.create(*desc, {.make = make, .probes = probes(call.infos.front()), .has_filled_cache = true}));
+    caches_.note_creation(call.cache,
+                          creations_.create(*desc, {.make = make, .never_waits = true, .has_filled_cache = true}));
     return result;
 }
 

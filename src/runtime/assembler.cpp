@@ -23,8 +23,9 @@ std::string_view disagreement(const Program& link, const Program& library) {
 }
 
 /// What a link is told of a library that its own attempts have given up on.
-std::optional<Cause> hopeless(SlotState library) {
+std::optional<Cause> hopeless(SlotState library, bool for_draw) {
     switch (library.resident() ? Setback::none : library.setback) {
+    case Setback::failed_once: return for_draw ? std::nullopt : std::optional(Cause::refused);
     case Setback::failed: return Cause::refused;
     case Setback::unsupported: return Cause::unsupported;
     case Setback::banned: return Cause::banned;
@@ -34,8 +35,8 @@ std::optional<Cause> hopeless(SlotState library) {
 
 } // namespace
 
-Expected<NativePtr> Assembler::assemble(const Slot& slot) {
-    Expected<NativePtr> made = obtain(slot, caller_.turn != nullptr ? IfBusy::give_null : IfBusy::wait);
+Expected<NativePtr> Assembler::assemble() {
+    Expected<NativePtr> made = obtain(slot_, caller_.turn != nullptr ? IfBusy::give_null : IfBusy::wait);
     return made && *made == nullptr ? Obstacle{Cause::waiting} : made;
 }
 
@@ -43,6 +44,14 @@ Expected<NativePtr> Assembler::obtain(const Slot& slot, IfBusy if_busy) {
     const key::Shape shape = interner_.shape(slot.key.program);
     if (NativePtr found = shape.library ? libraries_.find(slot, reloads_) : nullptr) {
         return found;
+    }
+    if (shape.library && libraries_.hinders(slot, reloads_, slot_)) {
+        return Obstacle{Cause::refused, {Errc::failed, "stuck: the driver has not returned within the time limit"}};
+    }
+    if (const auto cause = &slot != &slot_ ? hopeless(slot.state(), caller_.for_draw) : std::nullopt) {
+        return Obstacle{*cause,
+                        {*cause == Cause::unsupported ? Errc::unsupported : Errc::failed,
+                         "it could not be made; its own entry in the report says why"}};
     }
     Content content;
     if (const Expected<> gathered =
@@ -55,7 +64,18 @@ Expected<NativePtr> Assembler::obtain(const Slot& slot, IfBusy if_busy) {
     }
     const auto compile = [&] {
         has_compiled_ = true;
-        return compile_(slot, content);
+        const auto set_stuck = [&](bool stuck) {
+            // A low-priority thread may only have been starved.
+            if (stuck && shape.library && !caller_.errand->on_low_priority_thread()) {
+                libraries_.note_stuck(slot, reloads_, slot_);
+            }
+            if (caller_.set_stuck) {
+                (*caller_.set_stuck)(stuck);
+            }
+        };
+        Caller caller = caller_;
+        caller.set_stuck = set_stuck;
+        return compile_(slot, content, caller);
     };
     return shape.library ? libraries_.get(slot, reloads_, *caller_.errand, if_busy, compile) : compile();
 }
@@ -95,11 +115,7 @@ Expected<> Assembler::gather(const Program& program, std::vector<NativePtr>& nat
 }
 
 Expected<NativePtr> Assembler::take_library(const Slot& library, IfBusy if_busy) {
-    const std::optional<Cause> cause = hopeless(library.state());
-    Expected<NativePtr> taken = cause ? Obstacle{*cause,
-                                                 {*cause == Cause::unsupported ? Errc::unsupported : Errc::failed,
-                                                  "it could not be made; its own entry in the report says why"}}
-                                      : obtain(library, if_busy);
+    Expected<NativePtr> taken = obtain(library, if_busy);
     if (taken || taken.obstacle().error.message.empty()) {
         return taken;
     }

@@ -14,15 +14,20 @@ namespace pso::runtime {
 class Assembler {
 public:
     /// Compiles a slot's pipeline. `content` holds its libraries, and nothing else yet.
-    using Compile = FunctionRef<Expected<NativePtr>(const Slot& slot, Content& content)>;
+    using Compile = FunctionRef<Expected<NativePtr>(const Slot& slot, Content& content, const Caller& caller)>;
 
     /// `reloads` is what `Reloads::count` answered before any content was fetched.
-    Assembler(Libraries& libraries, const key::Interner& interner, const Caller& caller, std::uint32_t reloads,
-              Compile compile)
-        : libraries_(libraries), interner_(interner), caller_(caller), reloads_(reloads), compile_(compile) {}
+    Assembler(Slot& slot, Libraries& libraries, const key::Interner& interner, const Caller& caller,
+              std::uint32_t reloads, Compile compile)
+        : slot_(slot),
+          libraries_(libraries),
+          interner_(interner),
+          caller_(caller),
+          reloads_(reloads),
+          compile_(compile) {}
 
     /// The pipeline of a library, of a link, or of a slot that is both.
-    [[nodiscard]] Expected<NativePtr> assemble(const Slot& slot);
+    [[nodiscard]] Expected<NativePtr> assemble();
 
 private:
     using IfBusy = Libraries::IfBusy;
@@ -31,6 +36,7 @@ private:
     [[nodiscard]] Expected<> gather(const Program& program, std::vector<NativePtr>& natives);
     [[nodiscard]] Expected<NativePtr> take_library(const Slot& library, IfBusy if_busy);
 
+    Slot& slot_;
     Libraries& libraries_;
     const key::Interner& interner_;
     const Caller& caller_;

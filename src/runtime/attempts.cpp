@@ -220,7 +220,12 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
         // A draw has come meanwhile, and may not be able to wait for the same threads.
         ending.landings.reset();
     }
+    const std::shared_ptr<Lease> lease = shape.links && caller.only_if_shunned ? slot.extra().lease : nullptr;
     const bool failed = settler_.take_in(lock, ending, made);
+    if (lease != nullptr && !failed && !slot.state().resident()) {
+        // The draw is about to ask a worker for the link, which needs the libraries that were made here.
+        slot.extra().lease = lease;
+    }
     // What was made and is not wanted is destroyed after this, with no lock held.
     lock.unlock();
     if (shape.involves_libraries()) {

@@ -52,7 +52,7 @@ Blueprint Builder::blueprint(const Slot& slot) const {
     return blueprint;
 }
 
-Expected<Product> Builder::build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet) {
+Expected<Product> Builder::build(Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet) {
     Blueprint planned = blueprint(slot);
     planned.label = label;
     planned.caller = caller;
@@ -73,7 +73,7 @@ Expected<Product> Builder::build(const Slot& slot, std::string_view label, Goal 
     return made;
 }
 
-Expected<Product> Builder::make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
+Expected<Product> Builder::make(Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
     const Caller& caller = blueprint.caller;
     if (!caller.for_draw && !caller.reloads && !creator_.allows_precaching()) {
         return Obstacle{Cause::spared};
@@ -167,19 +167,21 @@ std::vector<Slot*> Builder::libraries_of(const Slot& slot) const {
     return found ? std::move(*found) : std::vector<Slot*>();
 }
 
-Expected<NativePtr> Builder::assemble(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
-    const auto compile_one = [&](const Slot& one, Content& content) -> Expected<NativePtr> {
+Expected<NativePtr> Builder::assemble(Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet) {
+    const auto compile_one = [&](const Slot& one, Content& content, const Caller& caller) -> Expected<NativePtr> {
         if (&one == &slot) {
-            return compile_linkage(blueprint, content, goal, vet);
+            Blueprint own = blueprint;
+            own.caller = caller;
+            return compile_linkage(own, content, goal, vet);
         }
         Blueprint library = this->blueprint(one);
         library.label = libraries_.label(one);
-        library.caller = blueprint.caller;
+        library.caller = caller;
         const Expected<> capable = check_capabilities(library.desc);
         return capable ? compile_linkage(library, content, goal, [](InterfaceHash) { return true; })
                        : capable.obstacle();
     };
-    return Assembler(libraries_, *interner_, blueprint.caller, blueprint.reloads, compile_one).assemble(slot);
+    return Assembler(slot, libraries_, *interner_, blueprint.caller, blueprint.reloads, compile_one).assemble();
 }
 
 Expected<NativePtr> Builder::compile_linkage(const Blueprint& blueprint, Content& content, Goal goal, Vet vet) {

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] std::vector<Slot*> libraries_of(const Slot& slot) const;
 
     /// An impatient caller gets only a pipeline that exists already, or that can be linked from parts that do.
-    [[nodiscard]] Expected<Product> build(const Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet);
+    [[nodiscard]] Expected<Product> build(Slot& slot, std::string_view label, Goal goal, Caller caller, Vet vet);
 
     /// What the disk cache calls the engine's own creation of a PSO. Its create info is not ours, and to a driver it
     /// may be another pipeline.
@@ -39,6 +39,7 @@ public:
 
     /// Nothing that was made from the shader's present content is handed out again.
     void forget(ShaderId shader) { reloads_.note(shader); }
+    void forget_stageless() { reloads_.note_stageless(); }
     /// Tells the disk cache that the slot's content is gone, and so is the use of everything that was made for it.
     void note_gone(const Slot& slot);
     /// Leaves an attached engine's PSO out of later launches' precaching, and lets its entries in the disk cache go
@@ -59,9 +60,9 @@ private:
     [[nodiscard]] static bool has_parts(key::Shape shape) { return shape.draws() && !shape.library; }
 
     [[nodiscard]] Blueprint blueprint(const Slot& slot) const;
-    [[nodiscard]] Expected<Product> make(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] Expected<Product> make(Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
     [[nodiscard]] Expected<> check_capabilities(const PsoDesc& desc) const;
-    [[nodiscard]] Expected<NativePtr> assemble(const Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
+    [[nodiscard]] Expected<NativePtr> assemble(Slot& slot, const Blueprint& blueprint, Goal goal, Vet vet);
     [[nodiscard]] Expected<NativePtr> compile_linkage(const Blueprint& blueprint, Content& content, Goal goal, Vet vet);
     /// Fetches the shaders, and answers the item unless they are outdated or do not fit.
     [[nodiscard]] Expected<store::Item> fetch_shaders(const Blueprint& blueprint, Content& content, Goal goal, Vet vet);

@@ -47,15 +47,29 @@ const char* zone_of(Call call) {
 /// Without a pool, as for a creation that has to be alone, the caller does all of the work.
 class PoolHelpers final : public Helpers {
 public:
-    PoolHelpers(schedule::Pool* pool, const Errand& errand) : pool_(pool), errand_(errand) {}
+    PoolHelpers(schedule::Pool* pool, Watchdog& watchdog, const Errand& errand)
+        : pool_(pool), watchdog_(watchdog), errand_(errand) {}
 
     void share(std::uint32_t most, const std::function<void()>& work) override {
-        pool_ != nullptr ? pool_->share(most, errand_.urgent() ? schedule::Lane::urgent : schedule::Lane::high, work)
-                         : work();
+        if (pool_ == nullptr) {
+            return work();
+        }
+        pool_->share(most, errand_.urgent() ? schedule::Lane::urgent : schedule::Lane::high,
+                     [&](schedule::Turn* helper) {
+                         if (helper == nullptr) {
+                             work();
+                         } else if (helper->priority() != ThreadPriority::low || errand_.on_low_priority_thread()) {
+                             // A draw that waits for this creation must not come to depend on a thread that the game
+                             // may starve.
+                             watchdog_.watch(helper->on_worker() ? Watchdog::Whose::workers : Watchdog::Whose::engines,
+                                             work, [helper] { helper->abandon(); });
+                         }
+                     });
     }
 
 private:
     schedule::Pool* pool_;
+    Watchdog& watchdog_;
     const Errand& errand_;
 };
 
@@ -209,7 +223,7 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const store::Ite
     for (const NativePtr& library : order.content.libraries) {
         libraries.push_back(library->pipeline);
     }
-    PoolHelpers helpers(company == Company::any ? context_.pool : nullptr, errand);
+    PoolHelpers helpers(company == Company::any ? context_.pool : nullptr, context_.watchdog, errand);
 
     Nanoseconds start{};
     Nanoseconds end{};

@@ -30,9 +30,12 @@ Native::~Native() {
 
 Graveyard::~Graveyard() {
     const std::uint64_t end_of_time = std::numeric_limits<std::uint64_t>::max();
-    end_frame(end_of_time, end_of_time);
-    while (destroy_one()) {
-    }
+    // Destroying a link may bury its libraries.
+    do {
+        end_frame(end_of_time, end_of_time);
+        while (destroy_one()) {
+        }
+    } while (fresh_.load() != nullptr);
 }
 
 void Graveyard::end_frame(std::uint64_t last_frame_at_risk, std::uint64_t completed) {

@@ -54,8 +54,36 @@ Expected<NativePtr> Libraries::get(const Slot& library, std::uint32_t reloads, E
     keep(made ? *made : nullptr);
     if (tried) {
         note_landing();
+        const std::lock_guard lock(mutex_);
+        if (const auto ended = stuck_.extract(key)) {
+            pardoned_.insert(pardoned_.end(), ended.mapped().begin(), ended.mapped().end());
+        }
     }
     return made;
+}
+
+void Libraries::note_stuck(const Slot& library, std::uint32_t reloads, Slot& wanting) {
+    const Key key{&library, generation(library, reloads)};
+    const std::lock_guard lock(mutex_);
+    auto& hindered = stuck_[key];
+    if (&wanting != &library) {
+        hindered.insert(&wanting);
+    }
+}
+
+bool Libraries::hinders(const Slot& library, std::uint32_t reloads, Slot& wanting) {
+    const Key key{&library, generation(library, reloads)};
+    const std::lock_guard lock(mutex_);
+    const auto found = stuck_.find(key);
+    if (found != stuck_.end()) {
+        found->second.insert(&wanting);
+    }
+    return found != stuck_.end();
+}
+
+std::vector<Slot*> Libraries::take_pardoned() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(pardoned_, {});
 }
 
 void Libraries::keep(const NativePtr& library) {

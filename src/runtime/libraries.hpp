@@ -5,6 +5,7 @@
 #include "runtime/shared_map.hpp"
 #include "runtime/slot_table.hpp"
 
+#include <unordered_map>
 #include <unordered_set>
 
 namespace pso::runtime {
@@ -47,6 +48,12 @@ public:
     /// The slots whose jobs have to be queued again.
     [[nodiscard]] std::vector<Slot*> take_woken();
 
+    // Nobody compiles a library again while a call for it is stuck. Those that fail for that reason are pardoned if it
+    // returns.
+    void note_stuck(const Slot& library, std::uint32_t reloads, Slot& wanting);
+    [[nodiscard]] bool hinders(const Slot& library, std::uint32_t reloads, Slot& wanting);
+    [[nodiscard]] std::vector<Slot*> take_pardoned();
+
 private:
     struct Key {
         const Slot* library;
@@ -70,6 +77,8 @@ private:
     std::uint32_t landings_ = 0;
     std::vector<Slot*> parked_;
     std::vector<Slot*> woken_;
+    std::unordered_map<Key, std::unordered_set<Slot*>, KeyHash> stuck_; ///< With those that each has hindered.
+    std::vector<Slot*> pardoned_;
 };
 
 } // namespace pso::runtime

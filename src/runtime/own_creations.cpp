@@ -36,7 +36,7 @@ Digest OwnCreations::create(const PsoDesc& desc, const OwnCall& call) {
         }
         return made.succeeded;
     };
-    call.probes ? (void)make_and_record() : context_.attempts.host(slot, errand, make_and_record);
+    call.never_waits ? (void)make_and_record() : context_.attempts.host(slot, errand, make_and_record);
     context_.counters.blocked_ns.add((context_.clock.now() - start).count());
     return made.used_ours ? order.item.program : Digest{};
 }

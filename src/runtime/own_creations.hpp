@@ -9,8 +9,8 @@ namespace pso::runtime {
 struct OwnCall {
     /// Calls the driver with this cache, or as the engine has asked if that is null. It is called exactly once.
     FunctionRef<Result<Created>(DriverCache*)> make;
-    /// It only asks whether the pipeline can be had without a compile, so it must not wait for one either.
-    bool probes = false;
+    /// It only asks whether the pipeline can be had without a compile, or defers that, so it must not wait for one.
+    bool never_waits = false;
     /// The engine has a cache with contents of its own, which is the better bet unless ours has the PSO.
     bool has_filled_cache = false;
 };

@@ -40,6 +40,16 @@ private:
     std::unordered_map<ProgramKey, bool> answers_;
 };
 
+/// Whether the slot, or a library that it links, uses the asset.
+bool uses_asset(const Slot& slot, list::AssetKey asset, const key::Interner& interner, const SlotTable& slots) {
+    const PsoDesc desc = interner.desc(slot.key);
+    return std::ranges::count(list::assets_of(desc), asset) != 0 ||
+           std::ranges::any_of(desc.program.libraries, [&](Digest digest) {
+               const Slot* const library = slots.find_library(digest);
+               return library != nullptr && uses_asset(*library, asset, interner, slots);
+           });
+}
+
 std::vector<Member> in_start_order(std::span<const Member> members, std::span<schedule::Estimate> estimates,
                                    std::uint32_t workers) {
     const std::uint32_t typical = schedule::fill_in_costs(estimates);
@@ -261,18 +271,18 @@ void Precacher::let_go(SlotLock& lock) {
 
 void Precacher::invalidate(list::AssetKey asset) {
     ShaderUsers users({asset.id.high, asset.id.low}, context_.interner, context_.slots);
-    const auto uses_asset = [&](const PsoKey& key) {
-        return asset.kind == list::AssetKind::shader
-                   ? users.include(key.program)
-                   : std::ranges::count(list::assets_of(context_.interner.desc(key)), asset) != 0;
-    };
     context_.slots.for_each([&](Slot& slot) {
-        if (!uses_asset(slot.key)) {
+        if (asset.kind == list::AssetKind::shader ? !users.include(slot.key.program)
+                                                  : !uses_asset(slot, asset, context_.interner, context_.slots)) {
             return;
         }
         // Shared pipelines and parts are known by the generations of their shaders, whichever asset has changed.
-        for (const ShaderStage& stage : context_.interner.program(slot.key.program).stages) {
+        const Program program = context_.interner.program(slot.key.program);
+        for (const ShaderStage& stage : program.stages) {
             context_.builder.forget(stage.shader);
+        }
+        if (program.stages.empty()) {
+            context_.builder.forget_stageless();
         }
         SlotLock lock = context_.keeper.lock(slot);
         lock.void_attempts();

@@ -78,6 +78,12 @@ void Settler::give_up(SlotLock& lock, const Ending& ending, const Obstacle& obst
 }
 
 void Settler::resume_parked() {
+    for (Slot* const slot : context_.builder.libraries().take_pardoned()) {
+        SlotLock lock = context_.keeper.lock(*slot);
+        lock.void_attempts();
+        context_.keeper.apply(lock, Event::reloaded);
+        context_.keeper.reschedule(lock);
+    }
     for (Slot* const slot : context_.builder.libraries().take_woken()) {
         SlotLock lock = context_.keeper.lock(*slot);
         context_.batches.put_back(lock);

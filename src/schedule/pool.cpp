@@ -25,9 +25,9 @@ constexpr std::uint32_t idle_jobs_to_skip = 256;
 
 /// The jobs of `Pool::share`, which all do the same.
 struct SharedWork : Queue {
-    explicit SharedWork(FunctionRef<void()> to_do) : work(to_do) {}
+    explicit SharedWork(FunctionRef<void(Turn*)> to_do) : work(to_do) {}
 
-    FunctionRef<void()> work;
+    FunctionRef<void(Turn*)> work;
     Job job{Family::shared};
     std::uint32_t running = 0; ///< The pool's mutex guards it.
 };
@@ -239,7 +239,7 @@ bool Pool::has_work() {
     return !queued().empty();
 }
 
-void Pool::share(std::uint32_t most, Lane lane, FunctionRef<void()> work) {
+void Pool::share(std::uint32_t most, Lane lane, FunctionRef<void(Turn*)> work) {
     const auto shared = std::make_shared<SharedWork>(work);
     const std::vector<Job*> jobs(std::min(most, std::max(cap_, 1U) - 1), &shared->job);
     if (!jobs.empty()) {
@@ -248,7 +248,7 @@ void Pool::share(std::uint32_t most, Lane lane, FunctionRef<void()> work) {
             lanes_.append(shared, jobs);
         });
     }
-    work();
+    work(nullptr);
     Lock lock(mutex_);
     (void)lanes_.clear(*shared);
     changed_.wait(lock, [&] { return shared->running == 0; });
@@ -259,7 +259,7 @@ void Pool::help(Lock& lock, const Pick& pick, Turn& turn) {
     ++shared.running;
     turn.load_ = Load::compile;
     replan(lock);
-    shared.work();
+    shared.work(&turn);
     lock.lock();
     --shared.running;
     std::erase(running_, &turn);

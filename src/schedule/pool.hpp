@@ -110,7 +110,8 @@ public:
     [[nodiscard]] bool has_work();
     /// Calls `work` on this thread, and on up to `most` workers that come free in `lane` before it has returned here.
     /// It then waits for those.
-    void share(std::uint32_t most, Lane lane, FunctionRef<void()> work);
+    /// Each of the others is given its turn.
+    void share(std::uint32_t most, Lane lane, FunctionRef<void(Turn*)> work);
 
     void set_pace(Pace pace);
     void set_limit(std::uint32_t limit);

@@ -62,7 +62,8 @@ void run(ByteView input) {
     for (std::size_t i = 0; i < result.list.size(); ++i) {
         const Result<PsoDesc> desc = result.list.desc(i);
         require(bool{desc}, "an imported row can be read");
-        require(result.pack.layout(desc->layout) && (!desc->targets.pass || result.pack.pass(desc->targets.pass)) &&
+        require((!desc->layout || result.pack.layout(desc->layout)) &&
+                    (!desc->targets.pass || result.pack.pass(desc->targets.pass)) &&
                     std::all_of(desc->program.stages.begin(), desc->program.stages.end(),
                                 [&](const ShaderStage& stage) { return bool{result.pack.shader(stage)}; }),
                 "the pack has all that a row needs");

@@ -163,7 +163,8 @@ TEST(Canonical, EveryFieldOfAFullDescriptionChangesTheKey) {
     const FieldProbe probe(full_desc());
     EXPECT_THAT(probe.ignored, testing::IsEmpty());
     // The rest have no other valid value here: the kind, three stages, a binding in use, and the like.
-    EXPECT_GE(probe.meaningful.size() + 8, key::dump(full_desc(), key::Show::all).size());
+    // Those of libraries and ray tracing are tested in tracing_test.cpp.
+    EXPECT_GE(probe.meaningful.size() + 11, key::dump(full_desc(), key::Show::all).size());
 }
 
 TEST(Canonical, ADynamicStateHidesItsOwnValueAndNothingThatItGuards) {

@@ -130,7 +130,19 @@ public:
 
     Result<Created> create(const CreateInfo& info) override {
         const bool quick = info.quick && capabilities().quick_compile;
-        return make(info, {.made = quick ? Made::quick : Made::full});
+        return make(info, {.made = quick ? Made::quick : Made::full,
+                           .libraries = {info.libraries.begin(), info.libraries.end()}});
+    }
+
+    /// Each handle is the number of the pipeline that it belongs to.
+    Result<GroupHandles> group_handles(Pipeline pipeline, std::uint32_t count) override {
+        const std::lock_guard lock(state_.mutex);
+        EXPECT_EQ(count, groups_of(pipeline));
+        Writer handles;
+        for (std::size_t group = 0; group < count; ++group) {
+            handles.fixed(static_cast<std::uint64_t>(pipeline));
+        }
+        return GroupHandles{.size = sizeof pipeline, .bytes = std::move(handles).take()};
     }
 
     Result<Created> create_part(Part part, const CreateInfo& info) override {
@@ -254,6 +266,7 @@ private:
         creation.desc = info.desc;
         creation.name = info.name;
         creation.label = info.label;
+        creation.helpers = info.helpers;
         creation.has_cache = cache != nullptr;
         creation.thread = std::this_thread::get_id();
         EXPECT_EQ(info.shaders.size(), creation.made == Made::linked ? 0 : info.desc.program.stages.size());
@@ -316,7 +329,25 @@ private:
         }
     }
 
+    [[nodiscard]] std::size_t groups_of(Pipeline pipeline) const {
+        const FakeCreation& creation = state_.objects.at(pipeline).creation;
+        std::size_t count = creation.desc.program.ray_tracing.groups.size();
+        for (const Pipeline library : creation.libraries) {
+            count += groups_of(library);
+        }
+        return count;
+    }
+
     void hold_parts(FakeCreation& link) {
+        ASSERT_EQ(link.libraries.size(), link.desc.program.libraries.size());
+        for (const Pipeline library : link.libraries) {
+            const auto found = state_.objects.find(library);
+            ASSERT_TRUE(found != state_.objects.end()) << "a library that is not alive was linked";
+            const FakeCreation& made = found->second.creation;
+            EXPECT_TRUE(made.desc.program.flags.has(ProgramFlag::library));
+            link.shaders.insert(link.shaders.end(), made.shaders.begin(), made.shaders.end());
+            ++found->second.users;
+        }
         for (std::size_t i = 0; link.made == Made::linked && i < link.parts.size(); ++i) {
             const auto found = state_.objects.find(link.parts[i]);
             ASSERT_TRUE(found != state_.objects.end()) << "a part that is not alive was linked";
@@ -330,6 +361,11 @@ private:
     }
 
     void release_parts(const FakeCreation& link) {
+        for (const Pipeline library : link.libraries) {
+            if (const auto found = state_.objects.find(library); found != state_.objects.end()) {
+                --found->second.users;
+            }
+        }
         for (const Pipeline part : link.parts) {
             if (const auto found = state_.objects.find(part); found != state_.objects.end()) {
                 --found->second.users;

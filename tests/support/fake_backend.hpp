@@ -26,6 +26,8 @@ struct FakeCreation {
     std::string label{};
     std::vector<std::string> shaders{}; ///< The bytes of each stage; for a link, those of its parts.
     std::array<Pipeline, 4> parts{};    ///< With `Made::linked`.
+    std::vector<Pipeline> libraries{};
+    Helpers* helpers = nullptr; ///< Only for the hook.
     bool has_cache = false;
     bool cached = false; ///< The driver's cache had it, whether or not the driver reports hits.
     std::thread::id thread{};

@@ -99,7 +99,8 @@ private:
         Program made{.kind = pick({graphics, graphics, graphics, graphics, graphics, graphics, mesh, compute}),
                      .extension = extension()};
         scatter(made.flags);
-        made.flags.remove(ProgramFlag::protected_access_only);
+        made.flags = made.flags - Flags<ProgramFlag>{ProgramFlag::protected_access_only, ProgramFlag::library,
+                                                     ProgramFlag::skip_triangles};
         const auto add = [&](bool wanted, Stage stage) {
             if (wanted) {
                 made.stages.push_back(shader(stage));

@@ -42,6 +42,29 @@ inline constexpr LayoutId sample_layout{.high = 9, .low = 1};
     };
 }
 
+/// A ray tracing library with one hit group.
+[[nodiscard]] inline PsoDesc sample_library(std::uint32_t program) {
+    return {
+        .program = {.kind = PipelineKind::ray_tracing,
+                    .stages = {{.stage = Stage::closest_hit, .shader = sample_shader(program, Stage::closest_hit)}},
+                    .flags = {ProgramFlag::library},
+                    .ray_tracing = {.groups = {{.kind = GroupKind::triangles, .closest_hit = 0}}, .payload_size = 16}},
+        .layout = sample_layout};
+}
+
+/// A ray generation shader that links these sample libraries.
+[[nodiscard]] inline PsoDesc sample_link(std::uint32_t program, std::initializer_list<std::uint32_t> libraries) {
+    PsoDesc link{.program = {.kind = PipelineKind::ray_tracing,
+                             .stages = {{.stage = Stage::ray_generation,
+                                         .shader = sample_shader(program, Stage::ray_generation)}},
+                             .ray_tracing = {.groups = {{.general = 0}}, .payload_size = 16}},
+                 .layout = sample_layout};
+    for (const std::uint32_t library : libraries) {
+        link.program.libraries.push_back(*digest(sample_library(library)));
+    }
+    return link;
+}
+
 /// The `program` that a sample with at least one stage was made from.
 [[nodiscard]] inline std::uint32_t program_of(const PsoDesc& desc) {
     return static_cast<std::uint32_t>(desc.program.stages.at(0).shader.low);

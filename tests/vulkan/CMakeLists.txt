@@ -29,4 +29,3 @@ set_tests_properties(vulkan.LibraryHasNoVulkanSymbol PROPERTIES LABELS vulkan
     PASS_REGULAR_EXPRESSION create_backend FAIL_REGULAR_EXPRESSION " [A-Za-z] (vk|volk)[A-Z]")
 
 add_subdirectory(attach)
-add_subdirectory(mesh)

@@ -134,8 +134,9 @@ private:
         return traced_.insert_or_assign(key, added).first->second;
     }
 
-    Digest add_row(Key key, Result<PsoDesc> described) {
-        const PsoDesc desc = unwrap(std::move(described));
+    Digest add_row(Key key, const Result<PsoDesc>& described) {
+        unwrap(described ? Result<>() : described.error());
+        const PsoDesc& desc = *described;
         unwrap(result_.list.add(desc, {.name = fmt::format("{:016x}", key.id)}));
         objects_.move_assets(desc, result_.pack);
         // An archive keeps only a few of its device's features.

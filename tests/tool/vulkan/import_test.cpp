@@ -2,6 +2,8 @@
 #include "tool/foz/archive.hpp"
 #include "tool/vulkan/workspace.hpp"
 
+#include <spdlog/fmt/fmt.h>
+
 namespace pso::test {
 namespace {
 
@@ -59,10 +61,36 @@ TEST_F(Import, ALinkedPipelineIsTheSamePsoAsTheWholeOne) {
     FozRecords parts = linked_pipeline(0x10);
     parts.pop_back();
     const ToolRun run = import_records(objects + parts);
-    EXPECT_TRUE(answered(run, 1, R"({"read": 4, "imported": 0, "skipped": 4})"));
-    EXPECT_TRUE(has_members(run.json()["reasons"][0],
-                            R"({"count": 3, "reason": "it is a pipeline library that no imported pipeline links"})"));
-    EXPECT_TRUE(has_members(run.json()["reasons"][1], R"({"ids": ["0000000000000010"], "code": "not_found"})"));
+    EXPECT_TRUE(answered(run, 1, R"({"read": 4, "imported": 3, "skipped": 1, "pipelines": 3})"));
+    EXPECT_TRUE(has_members(run.json()["reasons"][0], R"({"ids": ["0000000000000010"], "code": "not_found"})"));
+    EXPECT_TRUE(must(must(List::load(list)).desc(0)).program.flags.has(ProgramFlag::library));
+}
+
+TEST_F(Import, ASteamFolderGivesItsNestedBucketsAndItsSideFilesHideNothing) {
+    ASSERT_EQ(import_records(tagged_pipelines(2)).status, 0);
+    const auto expected = outputs();
+    FozRecords hollow = tagged_pipelines(2);
+    for (FozRecord& record : hollow) {
+        record.body.clear();
+    }
+    std::filesystem::create_directories(dir / "steam/fozpipelinesv6/bucket.1");
+    write("steam/fozpipelinesv6/bucket.1/replay_cache.a1.1.foz", foz_archive(hollow));
+    write("steam/fozpipelinesv6/a_whitelist.foz", foz_archive(hollow));
+    write("steam/fozpipelinesv6/bucket.1/steam_pipeline_cache.foz", foz_archive(tagged_pipelines(2)));
+    EXPECT_TRUE(answered(import_files({dir / "steam"}), 0, R"({"read": 2, "imported": 2})"));
+    EXPECT_TRUE(outputs() == expected);
+}
+
+TEST_F(Import, ADirectoryDatabaseGivesTheSameFilesAsAnArchive) {
+    const FozRecords records = objects + sample_pipelines();
+    ASSERT_EQ(import_records(records).status, 0);
+    const auto expected = outputs();
+    std::filesystem::create_directory(dir / "exported");
+    for (const FozRecord& record : records) {
+        write(fmt::format("exported/{:02x}.{:016x}.json", record.kind, record.id), record.body);
+    }
+    EXPECT_TRUE(answered(import_files({dir / "exported"}), 0, R"({"read": 10, "imported": 10})"));
+    EXPECT_TRUE(outputs() == expected);
 }
 
 TEST_F(Import, ExplainsEachPipelineThatItSkips) {
@@ -78,13 +106,13 @@ TEST_F(Import, ExplainsEachPipelineThatItSkips) {
          "disagrees with its count"},
         {R"({"pNext": [{"sType": 1234567}]})", "unknown type 1234567"},
         {R"({"pNext": [{"sType": 1000068000, "images": 2}]})", "VkPipelineRobustnessCreateInfo"},
-        {R"({"pNext": [{"sType": 1000470005, "flags": 4294967296}]})", "0x100000000"},
+        {R"({"pNext": [{"sType": 1000470005, "flags": 4611686018427387904}]})", "bit 62"},
         {R"({"pNext": [{"sType": 1000290000, "libraries": ["0000000000000001"]}]})", "they link each other"},
     };
     for (const auto& [patch, reason] : patches) {
         EXPECT_THAT(reason_for({graphics_pipeline(1, patch)}), HasSubstr(reason)) << patch;
     }
-    EXPECT_THAT(reason_for({foz_record("raytracingPipelines", 1, {})}), HasSubstr("ray tracing"));
+    EXPECT_THAT(reason_for({foz_record("raytracingPipelines", 1, {})}), HasSubstr("raytracingPipelines"));
     EXPECT_THAT(reason_for({{6, 1, "{\"version\": 6, "}}), HasSubstr("is not JSON"));
     EXPECT_THAT(reason_for({{6, 1, "{\"version\": 7}"}}), HasSubstr("version 7"));
     EXPECT_THAT(reason_for({{6, 2, graphics_pipeline(1).body}}), HasSubstr("lacks the id"));

@@ -84,7 +84,9 @@ VkComputePipelineCreateInfo Renderer::compute(std::uint32_t value, VkPipelineCre
     const PsoDesc& desc = keep<PsoDesc>(must(canonical(plain_compute(value))));
     return {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
             .flags = flags,
-            .stage = keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.comp")}).infos()[0],
+            .stage =
+                keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.comp")}, keep<vulkan::Extras>())
+                    .infos()[0],
             .layout = layout(),
             .basePipelineIndex = -1};
 }
@@ -92,9 +94,11 @@ VkComputePipelineCreateInfo Renderer::compute(std::uint32_t value, VkPipelineCre
 VkGraphicsPipelineCreateInfo Renderer::graphics(VkRenderPass in_pass) {
     const PsoDesc& desc = keep<PsoDesc>(must(canonical(plain_graphics())));
     const auto& context = keep<std::unique_ptr<const vulkan::Context>>(must(vulkan::Context::open(gpu.config())));
-    VkGraphicsPipelineCreateInfo info = keep<vulkan::GraphicsInfo>(*context, desc, desc.targets, vulkan::whole).info;
+    VkGraphicsPipelineCreateInfo info =
+        keep<vulkan::GraphicsInfo>(*context, desc, desc.targets, vulkan::whole, keep<vulkan::Extras>()).info;
     info.stageCount = 2;
-    info.pStages = keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.vert"), module("plain.frag")})
+    info.pStages = keep<vulkan::StageInfos>(desc, vulkan::whole, std::array{module("plain.vert"), module("plain.frag")},
+                                            keep<vulkan::Extras>())
                        .infos()
                        .data();
     info.layout = layout();

@@ -85,9 +85,14 @@ VkDeviceMemory Canvas::allocate(const VkMemoryRequirements& needs) {
 
 Canvas::Target Canvas::make_target(VkFormat format, VkImageUsageFlags usage, VkImageAspectFlags aspects) {
     Target target;
+    VkImageCreateFlags flags = 0;
+    if (device_.has("multisampledRenderToSingleSampled")) {
+        flags = VK_IMAGE_CREATE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_BIT_EXT |
+                (aspects == depth_aspects ? VK_IMAGE_CREATE_SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_BIT_EXT : 0);
+    }
     const VkImageCreateInfo image{VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                   nullptr,
-                                  0,
+                                  flags,
                                   VK_IMAGE_TYPE_2D,
                                   format,
                                   {size, size, 1},
@@ -186,17 +191,29 @@ Pixels Canvas::render(const Recorder& begin, const Recorder& record, const Recor
 }
 
 Pixels Canvas::paint(const Recorder& record) {
-    const auto attachment = [](const Target& target, const VkClearValue& clear) {
+    const auto attachment = [this](const Target& target, const VkClearValue& clear, VkResolveModeFlagBits resolve) {
         return VkRenderingAttachmentInfo{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
                                          .imageView = target.view,
                                          .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                         .resolveMode = samples > 1 ? resolve : VK_RESOLVE_MODE_NONE,
                                          .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
                                          .clearValue = clear};
     };
-    const VkRenderingAttachmentInfo color = attachment(color_, clear_values[0]);
-    const VkRenderingAttachmentInfo depth = attachment(depth_, clear_values[1]);
-    const VkRenderingInfo info{
-        VK_STRUCTURE_TYPE_RENDERING_INFO, nullptr, 0, whole_canvas, 1, 0, 1, &color, &depth, &depth};
+    const VkRenderingAttachmentInfo color = attachment(color_, clear_values[0], VK_RESOLVE_MODE_AVERAGE_BIT);
+    const VkRenderingAttachmentInfo depth = attachment(depth_, clear_values[1], VK_RESOLVE_MODE_SAMPLE_ZERO_BIT);
+    const VkMultisampledRenderToSingleSampledInfoEXT multisampled{
+        VK_STRUCTURE_TYPE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_INFO_EXT, nullptr, VK_TRUE,
+        static_cast<VkSampleCountFlagBits>(samples)};
+    const VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO,
+                               samples > 1 ? &multisampled : nullptr,
+                               0,
+                               whole_canvas,
+                               1,
+                               0,
+                               1,
+                               &color,
+                               &depth,
+                               &depth};
     return render([&](VkCommandBuffer commands) { vk_.vkCmdBeginRendering(commands, &info); }, record,
                   vk_.vkCmdEndRendering);
 }

@@ -47,6 +47,9 @@ public:
 
     [[nodiscard]] static VkRenderPassCreateInfo pass_info();
 
+    /// With more than one, `paint` renders multisampled to its single-sampled targets.
+    std::uint32_t samples = 1;
+
 private:
     struct Target {
         VkImage image = VK_NULL_HANDLE;

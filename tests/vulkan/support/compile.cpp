@@ -20,7 +20,8 @@ Bytes translate(const std::string& program, Arguments arguments, std::string_vie
 } // namespace
 
 Bytes compile_glsl(Stage stage, std::string_view text, Arguments options) {
-    constexpr std::array names{"a.vert", "a.tesc", "a.tese", "a.geom", "a.frag", "a.comp", "a.task", "a.mesh"};
+    constexpr std::array names{"a.vert", "a.tesc", "a.tese",  "a.geom",  "a.frag",  "a.comp", "a.task",
+                               "a.mesh", "a.rgen", "a.rmiss", "a.rchit", "a.rahit", "a.rint", "a.rcall"};
     return translate("glslangValidator", std::move(options), names[static_cast<std::size_t>(stage)],
                      "#version 460\n" + std::string(text));
 }

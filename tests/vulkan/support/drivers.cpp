@@ -8,10 +8,10 @@ namespace pso::test {
 namespace {
 
 /// Every manifest of the driver: there is one for each architecture, and the loader skips the foreign ones.
-std::string manifests(const std::string& prefix) {
+std::string manifests(const std::string& root, const std::string& prefix) {
     std::string paths;
     std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator("/usr/share/vulkan/icd.d", error)) {
+    for (const auto& entry : std::filesystem::directory_iterator(root + "/share/vulkan/icd.d", error)) {
         if (entry.path().filename().string().starts_with(prefix)) {
             paths += (paths.empty() ? "" : ":") + entry.path().string();
         }
@@ -23,14 +23,14 @@ std::string manifests(const std::string& prefix) {
 }
 
 std::string manifests(Driver driver) {
-    if (driver != Driver::mesh) {
-        return manifests(driver == Driver::lavapipe ? "lvp_icd" : "radeon_icd");
+    if (driver != Driver::latest) {
+        return manifests("/usr", driver == Driver::lavapipe ? "lvp_icd" : "radeon_icd");
     }
-    const char* path = std::getenv("PSOCACHE_MESH_ICD");
+    const char* path = std::getenv("PSOCACHE_LATEST");
     if (path == nullptr) {
-        throw std::runtime_error("set PSOCACHE_MESH_ICD to the manifest of a driver that has mesh shaders");
+        throw std::runtime_error("set PSOCACHE_LATEST to a prefix with a newer lavapipe");
     }
-    return path;
+    return manifests(path, "lvp_icd");
 }
 
 } // namespace

@@ -12,7 +12,7 @@ enum class Driver : std::uint8_t {
     lavapipe,        ///< Draws, but its cache keeps nothing.
     radv_null,       ///< AMD's compiler and a real cache, for a GPU that is not there: it cannot draw.
     radv_null_other, ///< The same for another GPU, and so another Identity.
-    mesh,            ///< The manifest that PSOCACHE_MESH_ICD names: a driver that draws with mesh shaders.
+    latest,          ///< The lavapipe under the prefix PSOCACHE_LATEST, which has mesh shaders, ray tracing and heaps.
 };
 
 /// Names and values for a child process. They also turn the driver's own disk cache off.

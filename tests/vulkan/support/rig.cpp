@@ -108,7 +108,7 @@ PsoDesc plain_compute(std::uint32_t value) {
 Rig::Rig(Driver driver, headless::DeviceOptions options) {
     use_driver(driver);
     setenv("GALLIVM_PERF", "nopt", 1); // Lavapipe then spends far less on each first draw.
-    options.validate = options.validate || driver == Driver::lavapipe;
+    options.validate = options.validate || driver == Driver::lavapipe || driver == Driver::latest;
     if (!options.log) {
         options.log = [](LogLevel /*level*/, std::string_view message) { ADD_FAILURE() << message; };
     }

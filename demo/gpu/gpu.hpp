@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace demo {
@@ -48,6 +49,9 @@ public:
 
     [[nodiscard]] Image image(VkExtent2D size, pso::Format format, VkImageUsageFlags usage, std::uint32_t samples = 1);
     [[nodiscard]] Buffer buffer(std::span<const std::byte> contents, VkBufferUsageFlags usage);
+    /// A pipeline layout with one set, and such a set.
+    [[nodiscard]] std::pair<VkPipelineLayout, VkDescriptorSet>
+    one_set(const VkDescriptorSetLayoutCreateInfo& info, std::span<const VkPushConstantRange> push_constants);
 
     /// The command buffer, begun if it was not.
     [[nodiscard]] VkCommandBuffer commands();
@@ -57,7 +61,8 @@ public:
     void finish();
 
 private:
-    [[nodiscard]] VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted);
+    [[nodiscard]] VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted,
+                                          VkMemoryAllocateFlags flags = 0);
 
     const pso::headless::Device& device_;
     std::vector<std::function<void()>> cleanups_;

@@ -26,11 +26,9 @@ protected:
 
     const bool links_ = std::get<0>(GetParam());
     const bool folds_ = std::get<1>(GetParam());
-    // Debian 12's validation layer does not see a mesh shader in a library, and reports that there is none.
-    Rig rig_{Driver::mesh,
+    Rig rig_{Driver::latest,
              {.features = {"dynamicRendering", "meshShader", "taskShader", "graphicsPipelineLibrary",
-                           "extendedDynamicState3ColorWriteMask", "vertexInputDynamicState"},
-              .validate = !links_}};
+                           "extendedDynamicState3ColorWriteMask", "vertexInputDynamicState"}}};
     Canvas canvas_{rig_.device()};
     std::unique_ptr<Cache> cache_ = Cache::open(
         rig_.new_backend(), rig_.source, {.fast_link = links_, .fold = folds_, .workers = {.deterministic = true}});

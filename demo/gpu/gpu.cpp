@@ -1,4 +1,4 @@
-#include "gpu.hpp"
+#include "gpu/gpu.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -29,11 +29,15 @@ Gpu::~Gpu() {
     std::for_each(cleanups_.rbegin(), cleanups_.rend(), [](const auto& cleanup) { cleanup(); });
 }
 
-VkDeviceMemory Gpu::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted) {
+VkDeviceMemory Gpu::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted,
+                             VkMemoryAllocateFlags flags) {
     const pso::Result<std::uint32_t> type = device_.memory_type(needs.memoryTypeBits, wanted);
     check(type ? VK_SUCCESS : VK_ERROR_FEATURE_NOT_PRESENT, "choosing a memory type");
-    const VkMemoryAllocateInfo info{
-        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = *type};
+    const VkMemoryAllocateFlagsInfo flags_info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, .flags = flags};
+    const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                    .pNext = &flags_info,
+                                    .allocationSize = needs.size,
+                                    .memoryTypeIndex = *type};
     return make(vk().vkAllocateMemory, vk().vkFreeMemory, info);
 }
 
@@ -74,7 +78,9 @@ Buffer Gpu::buffer(std::span<const std::byte> contents, VkBufferUsageFlags usage
     VkBuffer buffer = make(vk().vkCreateBuffer, vk().vkDestroyBuffer, info);
     VkMemoryRequirements needs{};
     vk().vkGetBufferMemoryRequirements(device(), buffer, &needs);
-    VkDeviceMemory memory = allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    VkDeviceMemory memory =
+        allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                 (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0 ? VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0);
     check(vk().vkBindBufferMemory(device(), buffer, memory, 0), "binding memory");
 
     void* address = nullptr;
@@ -82,6 +88,34 @@ Buffer Gpu::buffer(std::span<const std::byte> contents, VkBufferUsageFlags usage
     const std::span mapped(static_cast<std::byte*>(address), contents.size());
     std::copy(contents.begin(), contents.end(), mapped.begin());
     return {buffer, mapped};
+}
+
+std::pair<VkPipelineLayout, VkDescriptorSet> Gpu::one_set(const VkDescriptorSetLayoutCreateInfo& info,
+                                                          std::span<const VkPushConstantRange> push_constants) {
+    VkDescriptorSetLayout set_layout = make(vk().vkCreateDescriptorSetLayout, vk().vkDestroyDescriptorSetLayout, info);
+    VkPipelineLayout layout =
+        make(vk().vkCreatePipelineLayout, vk().vkDestroyPipelineLayout,
+             VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .setLayoutCount = 1,
+                                        .pSetLayouts = &set_layout,
+                                        .pushConstantRangeCount = static_cast<std::uint32_t>(push_constants.size()),
+                                        .pPushConstantRanges = push_constants.data()});
+    std::vector<VkDescriptorPoolSize> sizes;
+    for (const VkDescriptorSetLayoutBinding& binding : std::span(info.pBindings, info.bindingCount)) {
+        sizes.push_back({binding.descriptorType, binding.descriptorCount});
+    }
+    const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                          .maxSets = 1,
+                                          .poolSizeCount = info.bindingCount,
+                                          .pPoolSizes = sizes.data()};
+    const VkDescriptorSetAllocateInfo allocation{
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+        .descriptorPool = make(vk().vkCreateDescriptorPool, vk().vkDestroyDescriptorPool, pool),
+        .descriptorSetCount = 1,
+        .pSetLayouts = &set_layout};
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    check(vk().vkAllocateDescriptorSets(device(), &allocation, &set), "allocating descriptors");
+    return {layout, set};
 }
 
 VkCommandBuffer Gpu::commands() {

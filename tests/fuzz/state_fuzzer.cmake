@@ -1,0 +1,1 @@
+set(sources ../support/random_struct.cpp)
