@@ -51,7 +51,7 @@ extern const PFN_vkGetDeviceProcAddr vkGetDeviceProcAddr;
 } // namespace pso::vulkan::attached
 
 namespace pso::attaching {
-class Link;
+class Tether;
 }
 
 namespace pso::vulkan {
@@ -60,7 +60,7 @@ namespace pso::vulkan {
 /// nothing but give the last statistics.
 class Attachment {
 public:
-    explicit Attachment(std::unique_ptr<attaching::Link> link);
+    explicit Attachment(std::unique_ptr<attaching::Tether> tether);
     /// Saves, and destroys the library's own objects. If the device is destroyed in some other way, this has to come
     /// first. No call through `attached` may be in progress.
     ~Attachment();
@@ -96,7 +96,7 @@ public:
     [[nodiscard]] Report report() const;
 
 private:
-    std::unique_ptr<attaching::Link> link_;
+    std::unique_ptr<attaching::Tether> tether_;
 };
 
 /// Call it right after creating the device. It fails only if `config` lacks something or the device is attached

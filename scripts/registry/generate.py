@@ -25,7 +25,8 @@ def outputs(prefix):
                 "", f"}} // namespace {namespace}"]
 
     spirv, spirv_names = device.spirv_tables(registry, prefix / "include/spirv/unified1/spirv.core.grammar.json")
-    pipeline_names = {*spirv_names, *rules.PIPELINE_FEATURES, *(p for name in schema.used_names() for p in registry.providers[name])}
+    pipeline_names = {*spirv_names, *rules.PIPELINE_FEATURES,
+                      *(need for name in schema.used_names() for need in (*registry.providers[name], *schema.needs_of(name)))}
     same_member = ["#define PSO_SAME_MEMBER(Name, member) static_assert(offsetof(Name, member) == offsetof(Vk##Name, member) && \\",
                    "                                                    sizeof(Name::member) == sizeof(Vk##Name::member))"]
     return {

@@ -1,4 +1,4 @@
-#include "attaching/link.hpp"
+#include "attaching/tether.hpp"
 #include "vulkan/context.hpp"
 
 namespace pso::vulkan {
@@ -17,50 +17,50 @@ Result<std::unique_ptr<Attachment>> attach(const Config& config, const Options& 
     if (!backend) {
         Log(options.log).warn("going on without a pipeline cache: {}", backend.error().message);
     }
-    return std::make_unique<Attachment>(std::make_unique<attaching::Link>(
+    return std::make_unique<Attachment>(std::make_unique<attaching::Tether>(
         *route, backend ? *std::move(backend) : nullptr, options, feature_names(*config.device_info)));
 }
 
-Attachment::Attachment(std::unique_ptr<attaching::Link> link) : link_(std::move(link)) {}
+Attachment::Attachment(std::unique_ptr<attaching::Tether> tether) : tether_(std::move(tether)) {}
 
 Attachment::~Attachment() = default;
 
 Batch Attachment::precaching() const {
-    return link_->precaching();
+    return tether_->precaching();
 }
 
 void Attachment::set_phase(Phase phase) {
-    link_->visit([&](Runtime& runtime) { runtime.set_phase(phase); });
+    tether_->visit([&](Runtime& runtime) { runtime.set_phase(phase); });
 }
 
 void Attachment::end_frame() {
     // No pipeline of ours is ever drawn with, so none waits for a frame to complete.
-    link_->visit([](Runtime& runtime) { runtime.end_frame({}); });
+    tether_->visit([](Runtime& runtime) { runtime.end_frame({}); });
 }
 
 void Attachment::record_as(std::string_view group, std::uint64_t usage) {
-    link_->visit([&](Runtime& runtime) { runtime.recorder().record_as(group, usage); });
+    tether_->visit([&](Runtime& runtime) { runtime.recorder().record_as(group, usage); });
 }
 
 Result<> Attachment::flush() {
     Result<> saved;
-    link_->visit([&](Runtime& runtime) { saved = runtime.flush(); });
+    tether_->visit([&](Runtime& runtime) { saved = runtime.flush(); });
     return saved;
 }
 
 bool Attachment::shutdown(std::chrono::nanoseconds timeout) {
     bool finished = true;
-    link_->visit([&](Runtime& runtime) { finished = runtime.shutdown(timeout); });
+    tether_->visit([&](Runtime& runtime) { finished = runtime.shutdown(timeout); });
     return finished;
 }
 
 Stats Attachment::stats() const {
-    return link_->stats();
+    return tether_->stats();
 }
 
 Report Attachment::report() const {
     Report report{.stats = stats()};
-    link_->visit([&](Runtime& runtime) { report = runtime.explainer().report(); });
+    tether_->visit([&](Runtime& runtime) { report = runtime.explainer().report(); });
     return report;
 }
 

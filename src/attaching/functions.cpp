@@ -1,5 +1,5 @@
 // The functions that the engine calls instead of Vulkan's.
-#include "attaching/link.hpp"
+#include "attaching/tether.hpp"
 
 #include <string_view>
 
@@ -10,8 +10,8 @@ namespace {
 struct Target {
     explicit Target(VkDevice device) : route(find_route(device)) {
         assert(route != nullptr && "call vulkan::attach first");
-        const Link* const link = route->link.load(std::memory_order_acquire);
-        parts = link != nullptr ? link->parts() : nullptr;
+        const Tether* const tether = route->tether.load(std::memory_order_acquire);
+        parts = tether != nullptr ? tether->parts() : nullptr;
     }
 
     Route* route;
@@ -81,8 +81,8 @@ VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice device, const VkAllocationCal
         return;
     }
     Route& route = *Target(device).route;
-    if (Link* const link = route.link.load(std::memory_order_acquire)) {
-        link->close();
+    if (Tether* const tether = route.tether.load(std::memory_order_acquire)) {
+        tether->close();
     }
     const PFN_vkDestroyDevice destroy = route.next.vkDestroyDevice;
     route.device.store(VK_NULL_HANDLE, std::memory_order_release);

@@ -32,11 +32,12 @@ void read_trusted(ByteView encoded, Part& part) {
 }
 
 inline constexpr std::size_t window_size = 2048;
-/// Writing a part again for each window takes quadratic time, so a longer one is written once, to the heap.
+/// Writing a part again for each window takes quadratic time, so a longer ray tracing program is written once, to the
+/// heap. Those have thousands of stages or libraries, and are not looked up for each draw.
 inline constexpr std::size_t max_windowed_size = 2 * window_size;
 
 /// The encoding of a draft, seen through a window on the stack. Nearly every part fits; a longer one is written again
-/// for each further window, so that up to `max_windowed_size` only `bytes` allocates.
+/// for each further window, so that, ray tracing aside, only `bytes` allocates.
 template <class Draft>
 class Encoding {
 public:
@@ -46,7 +47,7 @@ public:
 
     /// At most `window_size` bytes, valid until the next call.
     [[nodiscard]] ByteView window(std::size_t from) {
-        if (size_ > max_windowed_size) {
+        if (size_ > max_windowed_size && traces()) {
             if (whole_.empty()) {
                 whole_.resize(size_);
                 size_ = write_part(draft_, whole_);
@@ -84,6 +85,13 @@ public:
     }
 
 private:
+    [[nodiscard]] bool traces() const {
+        if constexpr (std::is_same_v<Draft, Program>) {
+            return draft_.kind == PipelineKind::ray_tracing;
+        }
+        return false;
+    }
+
     const Draft& draft_;
     std::array<std::byte, window_size> window_;
     std::size_t from_ = 0;

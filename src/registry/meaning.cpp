@@ -11,11 +11,13 @@ bool is_named(const Member& member) {
     return member.kind == Kind::enumerator || member.kind == Kind::flags || member.kind == Kind::flags64;
 }
 
-/// Calls `visit(value, enumerator or null)` for the value of an enumerator, or for each bit of some flags.
+/// Calls `visit(value, enumerator or null)` for the value of an enumerator, or for each bit of some flags
+/// unless they have a name together.
 template <class Visit>
 void each_named(const Member& member, std::uint64_t bits, const Visit& visit) {
     while (bits != 0) {
-        const std::uint64_t one = member.kind == Kind::enumerator ? bits : std::uint64_t{1} << std::countr_zero(bits);
+        const bool whole = member.kind == Kind::enumerator || find_enumerator(member.enumeration, bits) != nullptr;
+        const std::uint64_t one = whole ? bits : std::uint64_t{1} << std::countr_zero(bits);
         visit(one, find_enumerator(member.enumeration, one));
         bits &= ~one;
     }

@@ -72,7 +72,7 @@ TEST_F(Programs, MeshShadersDrawTheSamePictureButForRounding) {
 TEST_F(Programs, TheMarblesLookTheSameWithoutPrecachingAndAfterEviction) {
     (void)demo({});
     const std::vector<int> plain = picture();
-    EXPECT_EQ(demo({"--ray-tracing", "--validate", "--list", list, "--pack", pack})["first_frame_misses"], 0);
+    EXPECT_EQ(demo({"--ray-tracing", "--validate", "--list", list, "--pack", pack})["frame_misses"], 0);
     const std::vector<int> traced = picture();
     EXPECT_FALSE(traced == plain);
     EXPECT_GT(demo({"--ray-tracing", "--no-precache", "--validate", "--resident-budget", "1"})["evicted"], 9);

@@ -98,7 +98,7 @@ protected:
             commands, arguments...);
     }
 
-    Rig rig{Driver::latest};
+    Rig rig{Driver::latest, {.features = {"pipelineRobustness"}, .everything = true}};
     Canvas canvas{rig.device()};
     PsoDesc desc = plain_graphics();
     const Pixels plain = canvas.paint(must(rig.create(desc)).pipeline);
@@ -117,16 +117,20 @@ TEST_F(NewerState, Robustness) {
 }
 
 TEST_F(NewerState, LocalRead) {
-    const std::uint32_t unused = VK_ATTACHMENT_UNUSED;
-    registry::RenderingAttachmentLocationInfo locations{.colorAttachmentCount = 1,
-                                                        .pColorAttachmentLocations = &unused};
+    rig.source.set(desc.program.stages[1].shader, compile_glsl(Stage::fragment, R"(
+        layout(location = 0) in vec4 shade;
+        layout(location = 1) flat in vec4 facet;
+        layout(location = 2) out vec4 color;
+        void main() { color = shade; })"));
+    const std::uint32_t moved = 2;
+    registry::RenderingAttachmentLocationInfo locations{.colorAttachmentCount = 1, .pColorAttachmentLocations = &moved};
     const registry::RenderingAttachmentLocationInfo command = locations;
     registry::RenderingInputAttachmentIndexInfo inputs{.colorAttachmentCount = 1};
     before_draw = [&](VkCommandBuffer commands) { call("vkCmdSetRenderingAttachmentLocations", commands, &command); };
-    EXPECT_FALSE(expect_the_same([&](const Info& info) {
-                     extend(&info, locations);
-                     extend(&info, inputs);
-                 }) == plain);
+    EXPECT_TRUE(expect_the_same([&](const Info& info) {
+                    extend(&info, locations);
+                    extend(&info, inputs);
+                }) == plain);
     expect_it_folds();
 }
 
@@ -228,8 +232,8 @@ TEST_F(NewerState, SampleLocationsRenderedToASingleSample) {
 TEST_F(NewerState, AnImmutableSamplerWithAConversion) {
     const VkSamplerYcbcrConversionCreateInfo conversion{.format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM,
                                                         .ycbcrModel = VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_709,
-                                                        .xChromaOffset = VK_CHROMA_LOCATION_MIDPOINT,
-                                                        .yChromaOffset = VK_CHROMA_LOCATION_MIDPOINT};
+                                                        .xChromaOffset = VK_CHROMA_LOCATION_COSITED_EVEN,
+                                                        .yChromaOffset = VK_CHROMA_LOCATION_COSITED_EVEN};
     const registry::SamplerYcbcrConversionInfo converts{.conversion = 1};
     constexpr VkSamplerAddressMode clamp = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
     const VkSamplerCreateInfo sampler{

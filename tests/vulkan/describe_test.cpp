@@ -187,27 +187,32 @@ TEST_F(Describe, ARenderPassReplacesTheRenderingStruct) {
 }
 
 TEST_F(Describe, WhatADescriptionCannotHoldIsRefusedByName) {
-    VkPipelineCoverageToColorStateCreateInfoNV coverage{
-        VK_STRUCTURE_TYPE_PIPELINE_COVERAGE_TO_COLOR_STATE_CREATE_INFO_NV};
+    const VkSubpassShadingPipelineCreateInfoHUAWEI foreign{
+        VK_STRUCTURE_TYPE_SUBPASS_SHADING_PIPELINE_CREATE_INFO_HUAWEI};
     for (const void** chain : {&rendering_.pNext, &stages_[0].pNext, &input_.pNext, &assembly_.pNext, &viewport_.pNext,
                                &raster_.pNext, &multisample_.pNext, &depth_.pNext, &blend_.pNext, &dynamic_.pNext}) {
-        *chain = &coverage;
-        EXPECT_TRUE(failed_with(describe(), Errc::unsupported, "VkPipelineCoverageToColorStateCreateInfoNV"));
+        *chain = &foreign;
+        EXPECT_TRUE(failed_with(describe(), Errc::unsupported, "VkSubpassShadingPipelineCreateInfoHUAWEI"));
         *chain = nullptr;
     }
-    const auto refused = [this](auto& field, auto value, std::string_view name) {
+    states_.push_back(static_cast<VkDynamicState>(1999999000));
+    EXPECT_TRUE(failed_with(describe(), Errc::unsupported, "dynamic state 1999999000"));
+}
+
+TEST_F(Describe, ValuesThatHaveNoEnumeratorOfOursAreStored) {
+    const PsoDesc plain = must(describe());
+    const auto stored = [&](auto& field, auto value, std::string_view name) {
         const auto before = std::exchange(field, value);
-        EXPECT_TRUE(failed_with(describe(), Errc::unsupported, name));
+        EXPECT_THAT(differences(must(describe()), plain),
+                    testing::Contains(testing::Field(&Difference::wanted, testing::HasSubstr(std::string(name)))));
         field = before;
     };
-    refused(info_.flags, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, "VK_PIPELINE_CREATE_LIBRARY_BIT_KHR");
-    refused(states_[0], VK_DYNAMIC_STATE_EXCLUSIVE_SCISSOR_NV, "VK_DYNAMIC_STATE_EXCLUSIVE_SCISSOR_NV");
-    refused(raster_.polygonMode, VK_POLYGON_MODE_FILL_RECTANGLE_NV, "VK_POLYGON_MODE_FILL_RECTANGLE_NV");
-    refused(blend_.flags, 1U, "pColorBlendState.flags");
-    refused(stages_[0].stage, VK_SHADER_STAGE_RAYGEN_BIT_KHR, "pStages");
-    refused(target_,
-            VkPipelineColorBlendAttachmentState{.blendEnable = VK_TRUE, .colorBlendOp = VK_BLEND_OP_SCREEN_EXT},
-            "VK_EXT_blend_operation_advanced");
+    stored(raster_.polygonMode, VK_POLYGON_MODE_FILL_RECTANGLE_NV, "VK_POLYGON_MODE_FILL_RECTANGLE_NV");
+    stored(blend_.flags, 1U, "RASTERIZATION_ORDER");
+    stored(target_,
+           VkPipelineColorBlendAttachmentState{
+               .blendEnable = VK_TRUE, .colorBlendOp = VK_BLEND_OP_SCREEN_EXT, .alphaBlendOp = VK_BLEND_OP_SCREEN_EXT},
+           "VK_BLEND_OP_SCREEN_EXT");
 }
 
 TEST_F(Describe, TheEngineCanCarryAStructAsExtensionBytes) {
@@ -254,7 +259,7 @@ TEST_F(Describe, WideFlagsAndColourWritesTakeThePlaceOfOlderFields) {
     EXPECT_EQ(must(describe()).program.flags, Flags<ProgramFlag>{ProgramFlag::descriptor_buffer});
     EXPECT_TRUE(must(describe()).state.blend.targets[0].write_mask.empty());
     states_.push_back(VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT);
-    EXPECT_TRUE(failed_with(describe(), Errc::unsupported, "VkPipelineColorWriteCreateInfoEXT"));
+    EXPECT_FALSE(must(describe()).state.vulkan.empty()) << "no write mask can stand in for it now";
 }
 
 TEST_F(Describe, ABrokenCreateInfoOrAResolversErrorIsReported) {

@@ -183,13 +183,11 @@ TEST(Recipe, WhatCannotBeHeldOrContradictsItselfIsRefused) {
     layout.reduction.pNext = &conversion;
     EXPECT_TRUE(failed_with(layout.recipe(), Errc::unsupported, "VkSamplerYcbcrConversionInfo"));
 
-    const VkMultisampledRenderToSingleSampledInfoEXT single{
-        VK_STRUCTURE_TYPE_MULTISAMPLED_RENDER_TO_SINGLE_SAMPLED_INFO_EXT};
     SecondPass pass;
     pass.use[2].attachment = 4;
     EXPECT_TRUE(failed_with(pass.recipe(), Errc::invalid, "does not have"));
-    pass.rate.pNext = &single;
-    EXPECT_TRUE(failed_with(pass.recipe(), Errc::unsupported, "VkMultisampledRenderToSingleSampledInfoEXT"));
+    pass.rate.pNext = &conversion;
+    EXPECT_TRUE(failed_with(pass.recipe(), Errc::unsupported, "VkSamplerYcbcrConversionInfo"));
 }
 
 template <class Decode>
@@ -208,8 +206,8 @@ void expect_only_whole_recipes(const Bytes& bytes, const Decode& decode) {
     Bytes other = bytes;
     other.emplace_back();
     EXPECT_TRUE(failed_with(decode(other), Errc::damaged, "to spare"));
-    other[1] = std::byte{2};
-    EXPECT_TRUE(failed_with(decode(other), Errc::newer_format, "version 2"));
+    other[1] = std::byte{3};
+    EXPECT_TRUE(failed_with(decode(other), Errc::newer_format, "version 3"));
     other.resize(vulkan::max_recipe_size + 1);
     EXPECT_TRUE(failed_with(decode(other), Errc::too_large));
 }

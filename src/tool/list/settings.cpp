@@ -104,6 +104,11 @@ void edit_stage(ShaderStage& stage, const JsonNode& value) {
     }
 }
 
+/// Those of ray tracing may repeat, so their kind does not find them.
+auto stage_names() {
+    return key::names(Stage{}).first(static_cast<std::size_t>(Stage::ray_generation));
+}
+
 /// Stages are found by kind and constants by id, so that separate axes can each set their own.
 void set_stage(Program& program, Stage kind, const JsonNode& value) {
     auto stage = std::find_if(program.stages.begin(), program.stages.end(),
@@ -285,11 +290,11 @@ bool is_path(std::string_view name) {
 } // namespace
 
 bool is_setting(std::string_view name) {
-    return is_path(name) || find_shorthand(name) != nullptr || position_of(name, key::names(Stage{}));
+    return is_path(name) || find_shorthand(name) != nullptr || position_of(name, stage_names());
 }
 
 std::string setting_choices() {
-    std::string choices = fmt::format("{}", fmt::join(key::names(Stage{}), ", "));
+    std::string choices = fmt::format("{}", fmt::join(stage_names(), ", "));
     for (const Shorthand& shorthand : shorthands) {
         choices.append(", ").append(shorthand.name);
     }
@@ -301,7 +306,7 @@ void apply_setting(PsoDesc& desc, std::string_view name, const JsonNode& value) 
         shorthand->set(desc, value);
     } else if (shorthand != nullptr || is_path(name)) {
         set_path(desc, std::string(shorthand != nullptr ? shorthand->path : name), value);
-    } else if (const std::optional<std::size_t> stage = position_of(name, key::names(Stage{}))) {
+    } else if (const std::optional<std::size_t> stage = position_of(name, stage_names())) {
         set_stage(desc.program, static_cast<Stage>(*stage), value);
     } else {
         value.mistake("unknown name; the choices are " + setting_choices());

@@ -105,14 +105,14 @@ TEST_F(Import, ExplainsEachPipelineThatItSkips) {
         {R"({"viewportState": {"scissorCount": 2, "scissors": [{"x": 0, "y": 0, "width": 1, "height": 1}]}})",
          "disagrees with its count"},
         {R"({"pNext": [{"sType": 1234567}]})", "unknown type 1234567"},
-        {R"({"pNext": [{"sType": 1000068000, "images": 2}]})", "VkPipelineRobustnessCreateInfo"},
+        {R"({"pNext": [{"sType": 1000068000, "images": 2}]})", "has no storageBuffers"},
         {R"({"pNext": [{"sType": 1000470005, "flags": 4611686018427387904}]})", "bit 62"},
         {R"({"pNext": [{"sType": 1000290000, "libraries": ["0000000000000001"]}]})", "they link each other"},
     };
     for (const auto& [patch, reason] : patches) {
         EXPECT_THAT(reason_for({graphics_pipeline(1, patch)}), HasSubstr(reason)) << patch;
     }
-    EXPECT_THAT(reason_for({foz_record("raytracingPipelines", 1, {})}), HasSubstr("raytracingPipelines"));
+    EXPECT_THAT(reason_for({foz_record("raytracingPipelines", 1, {})}), HasSubstr("has no flags"));
     EXPECT_THAT(reason_for({{6, 1, "{\"version\": 6, "}}), HasSubstr("is not JSON"));
     EXPECT_THAT(reason_for({{6, 1, "{\"version\": 7}"}}), HasSubstr("version 7"));
     EXPECT_THAT(reason_for({{6, 2, graphics_pipeline(1).body}}), HasSubstr("lacks the id"));

@@ -110,10 +110,8 @@ TEST_F(Contract, LibrariesAreLinkedAfterTheirInputsAreGone) {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .pNext = &libraries, .layout = renderer.layout()});
     EXPECT_EQ(picture_of(linked), canvas.paint(must(rig.create(plain_graphics())).pipeline));
     const Report report = renderer.attachment->report();
-    EXPECT_EQ(report.stats.unsupported, 3U);
-    EXPECT_THAT(report.failures,
-                testing::Each(testing::Field(&Report::Failure::error,
-                                             testing::Field(&Error::message, HasSubstr("pipeline librar")))));
+    EXPECT_EQ(report.stats.missed, 3U);
+    EXPECT_THAT(report.failures, testing::IsEmpty());
 }
 
 TEST_F(Contract, ADerivativeGetsItsBaseAndAFailureInTheMiddleSparesTheRest) {

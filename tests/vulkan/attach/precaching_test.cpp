@@ -121,9 +121,7 @@ TEST_F(Attached, ACreateWaitsForTheSamePsoInFlightAndAProbeDoesNot) {
 
 TEST_F(Attached, WhatNoDescriptionHoldsIsNamedAndStillHasADiskCache) {
     // These pipelines differ only in a constant, so nothing of ours tells them apart.
-    const VkPipelineRobustnessCreateInfoEXT extra{.sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
-                                                  .storageBuffers =
-                                                      VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT};
+    const VkBaseInStructure extra{static_cast<VkStructureType>(1999999000)};
     for (std::uint32_t launch = 0; launch < 3; ++launch) {
         Renderer renderer(rig.device(), options);
         for (std::uint32_t value = 0; value <= launch; ++value) {
@@ -133,7 +131,7 @@ TEST_F(Attached, WhatNoDescriptionHoldsIsNamedAndStillHasADiskCache) {
         }
         const Report report = renderer.attachment->report();
         EXPECT_EQ(report.stats.unsupported, launch + 1);
-        EXPECT_THAT(report.failures.at(0).error.message, HasSubstr("VkPipelineRobustnessCreateInfo"));
+        EXPECT_THAT(report.failures.at(0).error.message, HasSubstr("1999999000"));
     }
 }
 

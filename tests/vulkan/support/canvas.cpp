@@ -196,6 +196,7 @@ Pixels Canvas::paint(const Recorder& record) {
                                          .imageView = target.view,
                                          .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
                                          .resolveMode = samples > 1 ? resolve : VK_RESOLVE_MODE_NONE,
+                                         .resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL,
                                          .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
                                          .clearValue = clear};
     };

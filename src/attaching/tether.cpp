@@ -1,4 +1,4 @@
-#include "attaching/link.hpp"
+#include "attaching/tether.hpp"
 
 #include "store/folder.hpp"
 
@@ -70,7 +70,7 @@ Route* find_route(VkDevice device) {
 }
 
 Route* open_route(VkDevice device, PFN_vkGetDeviceProcAddr get) {
-    if (const Route* const known = route_with(device); known != nullptr && known->link.load() != nullptr) {
+    if (const Route* const known = route_with(device); known != nullptr && known->tether.load() != nullptr) {
         return nullptr;
     }
     any_device_functions.store(get, std::memory_order_release);
@@ -85,7 +85,8 @@ Parts::Parts(std::unique_ptr<Backend> backend, const Next& next, const Options& 
       caches(next, runtime.backend(), runtime.own_creations()),
       pipelines(next, objects, caches, runtime.own_creations(), runtime.backend().device().capabilities.hit_feedback) {}
 
-Link::Link(Route& route, std::unique_ptr<Backend> backend, const Options& options, std::vector<std::string> features)
+Tether::Tether(Route& route, std::unique_ptr<Backend> backend, const Options& options,
+               std::vector<std::string> features)
     : route_(&route) {
     if (backend != nullptr) {
         parts_ = std::make_unique<Parts>(std::move(backend), route.next, for_own_pipelines(options));
@@ -93,19 +94,19 @@ Link::Link(Route& route, std::unique_ptr<Backend> backend, const Options& option
         parts_->capture.set_features(std::move(features));
         precaching_ = parts_->runtime.precacher().precache_recorded({}, shipped_rows(options));
     }
-    route.link.store(this, std::memory_order_release);
+    route.tether.store(this, std::memory_order_release);
 }
 
-Stats Link::stats() {
+Stats Tether::stats() {
     std::optional<Stats> now;
     visit([&](runtime::Runtime& runtime) { now = runtime.explainer().stats(); });
     const std::lock_guard lock(stats_mutex_);
     return last_stats_ = now.value_or(last_stats_);
 }
 
-void Link::close() {
+void Tether::close() {
     if (route_ != nullptr) {
-        std::exchange(route_, nullptr)->link.store(nullptr, std::memory_order_release);
+        std::exchange(route_, nullptr)->tether.store(nullptr, std::memory_order_release);
     }
     if (parts_ == nullptr) {
         return;

@@ -21,14 +21,14 @@ struct Parts {
     Pipelines pipelines;
 };
 
-class Link;
+class Tether;
 
 /// A device that has been seen, and where its calls go. Routes are never freed, only used again, so looking one up
 /// takes no lock. Vulkan's rules for destroying a device order everything but `device`.
 struct Route {
     std::atomic<VkDevice> device{VK_NULL_HANDLE}; ///< Its release publishes `next`.
     Next next;
-    std::atomic<Link*> link{nullptr}; ///< Null unless the device is attached. Its release publishes the Link.
+    std::atomic<Tether*> tether{nullptr}; ///< Null unless the device is attached. Its release publishes the Tether.
     Route* older = nullptr;
 };
 
@@ -38,13 +38,13 @@ struct Route {
 [[nodiscard]] Route* open_route(VkDevice device, PFN_vkGetDeviceProcAddr get);
 
 /// It ends with the Attachment or with the device, whichever goes first.
-class Link {
+class Tether {
 public:
     /// With no `backend`, calls are only passed on.
-    Link(Route& route, std::unique_ptr<Backend> backend, const Options& options, std::vector<std::string> features);
-    ~Link() { close(); }
-    Link(const Link&) = delete;
-    Link& operator=(const Link&) = delete;
+    Tether(Route& route, std::unique_ptr<Backend> backend, const Options& options, std::vector<std::string> features);
+    ~Tether() { close(); }
+    Tether(const Tether&) = delete;
+    Tether& operator=(const Tether&) = delete;
 
     /// Waits for the calls of `visit`. No Vulkan call may be in progress.
     void close();
