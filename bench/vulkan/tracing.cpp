@@ -10,6 +10,7 @@
 #include <psocache/cache.hpp>
 
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 namespace bench {
@@ -68,11 +69,15 @@ Figures load_marbles(const Marbles& marbles, std::span<const pso::PsoDesc> descs
 }
 
 /// The driver's own calls and nothing else: the libraries over `threads`, and then the last description on one.
-/// It goes through them twice with one cache if `start` is warm, and times the second.
-Figures create_marbles_bare(std::span<const pso::PsoDesc> descs, std::uint32_t threads, Start start) {
+/// A cold start leaves its cache in `blob_path`, and a warm one reads it from there, unchecked.
+Figures create_marbles_bare(std::span<const pso::PsoDesc> descs, std::uint32_t threads, Start start,
+                            const std::string& blob_path) {
+    if (start == Start::warm && !std::filesystem::exists(blob_path)) {
+        (void)create_marbles_bare(descs, std::thread::hardware_concurrency(), Start::cold, blob_path);
+    }
     return in_child([&] {
         pso::Backend& backend = *must(pso::vulkan::create_backend(open_device().release()->config())).release();
-        std::unique_ptr<pso::DriverCache> cache = must(backend.open_cache({}));
+        std::unique_ptr<pso::DriverCache> cache;
         demo::Assets assets;
         const auto create = [&](const pso::PsoDesc& desc, std::span<const pso::Pipeline> libraries) {
             std::vector<pso::Asset> code;
@@ -88,27 +93,29 @@ Figures create_marbles_bare(std::span<const pso::PsoDesc> descs, std::uint32_t t
                                         .libraries = libraries}))
                 .pipeline;
         };
-        Figures figures;
-        for (int round = start == Start::warm ? 0 : 1; round < 2; ++round) {
-            std::vector<pso::Pipeline> libraries(descs.size() - 1);
-            const Stopwatch watch;
-            {
-                std::vector<std::jthread> pool;
-                pool.reserve(threads);
-                for (std::uint32_t thread = 0; thread < threads; ++thread) {
-                    pool.emplace_back([&, thread] {
-                        for (std::size_t i = thread; i < libraries.size(); i += threads) {
-                            libraries[i] = create(descs[i], {});
-                        }
-                    });
-                }
+        std::vector<pso::Pipeline> libraries(descs.size() - 1);
+        const Stopwatch watch;
+        std::vector<std::byte> blob(start == Start::warm ? std::filesystem::file_size(blob_path) : 0);
+        std::ifstream(blob_path, std::ios::binary).read(reinterpret_cast<char*>(blob.data()), std::ssize(blob));
+        cache = must(backend.open_cache(std::move(blob)));
+        {
+            std::vector<std::jthread> pool;
+            pool.reserve(threads);
+            for (std::uint32_t thread = 0; thread < threads; ++thread) {
+                pool.emplace_back([&, thread] {
+                    for (std::size_t i = thread; i < libraries.size(); i += threads) {
+                        libraries[i] = create(descs[i], {});
+                    }
+                });
             }
-            const Stopwatch last;
-            const pso::Pipeline linked = create(descs.back(), libraries);
-            figures = {{"ms", watch.ms()}, {"last_call_ms", last.ms()}};
-            libraries.insert(libraries.begin(), linked);
-            std::ranges::for_each(libraries, [&](pso::Pipeline made) { backend.destroy(made); });
-            cache = must(backend.open_cache(must(cache->serialize())));
+        }
+        const Stopwatch last;
+        (void)create(descs.back(), libraries);
+        const Figures figures{{"ms", watch.ms()}, {"last_call_ms", last.ms()}};
+        if (start == Start::cold) {
+            const std::vector<std::byte> saved = must(cache->serialize());
+            std::ofstream(blob_path, std::ios::binary)
+                .write(reinterpret_cast<const char*>(saved.data()), std::ssize(saved));
         }
         return figures;
     });
@@ -175,16 +182,18 @@ void add_tracing(Suite& suite, DriverTraits driver) {
     const std::vector<pso::PsoDesc> linked = demo::marble_descs(marbles.materials);
     const std::vector<pso::PsoDesc> whole{demo::monolithic_marbles(marbles.materials)};
     const std::uint32_t workers = marbles.workers;
+    const std::string blob_path = marbles.folder + "-linked.bin";
 
     suite.add("tracing/cold/psocache", 3, [=] { return load_marbles(marbles, linked, Start::cold); });
     suite.add("tracing/cold/joined", 3, [=] { return load_marbles(marbles, whole, Start::cold); });
-    suite.add("tracing/cold/monolithic", 3, [=] { return create_marbles_bare(whole, 1, Start::cold); });
-    suite.add("tracing/cold/bare", 3, [=] { return create_marbles_bare(linked, workers, Start::cold); });
+    suite.add("tracing/cold/monolithic", 3,
+              [=] { return create_marbles_bare(whole, 1, Start::cold, marbles.folder + "-whole.bin"); });
+    suite.add("tracing/cold/bare", 3, [=] { return create_marbles_bare(linked, workers, Start::cold, blob_path); });
     if (driver.keeps_cache) {
         suite.add("tracing/warm/psocache", 5, [=] { return load_marbles(marbles, linked, Start::warm); });
-        for (const std::uint32_t threads : {1U, 2U, 4U}) {
-            suite.add(fmt::format("tracing/warm/bare/{}", threads), 1,
-                      [=] { return create_marbles_bare(linked, threads, Start::warm); });
+        for (const std::uint32_t threads : {1U, 2U, 4U, 8U}) {
+            suite.add(fmt::format("tracing/warm/bare/{}", threads), 3,
+                      [=] { return create_marbles_bare(linked, threads, Start::warm, blob_path); });
         }
     }
     if (!settings.fossilize_replay.empty()) {

@@ -1,5 +1,7 @@
 #include "runtime/batches.hpp"
 
+#include "runtime/home.hpp"
+
 #include <algorithm>
 
 namespace pso::runtime {
@@ -36,7 +38,7 @@ Batch Batches::submit(const std::shared_ptr<BatchState>& batch, std::vector<Memb
         const ProgramKey program = member.slot->key.program;
         if (member.discards) {
             // It expects nothing: in the order of its visits, a module that programs share would stay for long.
-            batch->tour.add(context_.interner.digest(program));
+            batch->tour.add(home_of(context_.interner, program));
         } else if (member.want != Want::pipeline || !member.slot->state().resident()) {
             member.expected = true;
             context_.assets.expect(program);
@@ -118,8 +120,8 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
     if (member.expected) {
         lock.afterwards([this, program] { context_.assets.stop_expecting(program); });
     }
-    if (member.discards && member.batch->tour.finish(context_.interner.digest(program)) && by_job) {
-        lock.afterwards([this, program] { context_.store.unload(context_.interner.digest(program)); });
+    if (member.discards && member.batch->tour.finish(home_of(context_.interner, program)) && by_job) {
+        lock.afterwards([this, program] { context_.store.unload(home_of(context_.interner, program)); });
     }
     const bool finished = outcome != Outcome::ready || !awaits_priming(member.slot->state(), member.want);
     const bool took_work = member.stage != Member::Stage::unattached;

@@ -1,6 +1,7 @@
 #include "runtime/builder.hpp"
 
 #include "runtime/assembler.hpp"
+#include "runtime/home.hpp"
 
 namespace pso::runtime {
 namespace {
@@ -225,11 +226,11 @@ store::Item Builder::whole_item(const Blueprint& blueprint, const Content& conte
         }
         name = Digest::of(all.view());
     }
-    return {.program = interner_->digest(blueprint.key.program), .pso = blueprint.digest, .content = name};
+    return {.program = home_of(*interner_, blueprint.key.program), .pso = blueprint.digest, .content = name};
 }
 
 store::Item Builder::own_item(ProgramKey program, Digest pso, const Content& content) const {
-    return {.program = interner_->digest(program),
+    return {.program = home_of(*interner_, program),
             .pso = own_digest(pso),
             .content = content.name(own_digest(pso)),
             .may_vary = backend_->device().capabilities.hit_feedback};

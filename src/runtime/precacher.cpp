@@ -3,6 +3,7 @@
 #include "list/launch_time.hpp"
 #include "list/list_data.hpp"
 #include "list/replay.hpp"
+#include "runtime/home.hpp"
 #include "schedule/order.hpp"
 
 #include <psocache/list_tools.hpp>
@@ -89,7 +90,7 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
             }
             continue;
         }
-        const Digest program = context_.interner.digest(key->program);
+        const Digest program = home_of(context_.interner, key->program);
         if (!store::in_slice(program, options.slice, options.slices)) {
             continue;
         }
@@ -301,7 +302,7 @@ Batch Precacher::submit(const std::shared_ptr<BatchState>& batch, std::vector<Me
     store::Coverage coverage;
     const bool read_ahead = reads_ahead(members.size()) && members.front().want != Want::warm;
     for (auto member = members.begin(); read_ahead && member != members.end() && !coverage.complete(); ++member) {
-        if (const Digest program = context_.interner.digest(member->slot->key.program); coverage.add(program)) {
+        if (const Digest program = home_of(context_.interner, member->slot->key.program); coverage.add(program)) {
             context_.batches.read_ahead(batch, program);
         }
     }

@@ -25,6 +25,10 @@ std::uint32_t visiting_order(Digest program) {
     return static_cast<std::uint32_t>(shard_of(program));
 }
 
+Digest kept_together(Digest program) {
+    return {.high = program.high, .low = program.low - program.low % shard_count};
+}
+
 bool Coverage::add(Digest program) {
     const std::uint64_t before = std::exchange(shards_, shards_ | std::uint64_t{1} << visiting_order(program));
     return shards_ != before;

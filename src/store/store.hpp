@@ -27,6 +27,8 @@ namespace pso::store {
 [[nodiscard]] bool in_slice(Digest program, std::uint32_t slice, std::uint32_t slices);
 /// Visiting programs in ascending order of this keeps the least in memory at a time.
 [[nodiscard]] std::uint32_t visiting_order(Digest program);
+/// Another name for a program. All that are named so share one driver cache.
+[[nodiscard]] Digest kept_together(Digest program);
 
 /// Picks, from the programs of a batch, those for which `Store::preload` has something more to read.
 class Coverage {

@@ -50,6 +50,13 @@ protected:
     }
 };
 
+TEST_F(Linking, AllLibrariesUseOneDriverCacheSoThatTheShadersTheyShareAreKept) {
+    open();
+    load(link({1, 2, 3, 4, 5, 6, 7, 8})).wait();
+    EXPECT_EQ(order().size(), 9U);
+    EXPECT_EQ(driver.counts().caches_opened, 1U);
+}
+
 TEST_F(Linking, ALibraryCompilesOnceAndEachLinkKeepsItsOrder) {
     open();
     const std::array links{link({1, 2, 3}), link({3, 1})};
