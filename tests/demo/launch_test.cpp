@@ -138,6 +138,13 @@ TEST_F(Demo, WithoutMeshShadersItWarnsAndUsesVertexShaders) {
     EXPECT_EQ(Json::parse(finished.out)["mesh_pipelines"], 0);
 }
 
+TEST_F(Demo, WithoutRayTracingItWarnsAndGoesOn) {
+    const Finished finished = start(Driver::radv_null_other, {"--ray-tracing", "--no-draw"}, 2);
+    ASSERT_EQ(finished.status, 0) << finished.err;
+    EXPECT_THAT(finished.err, HasSubstr("no ray tracing pipelines"));
+    EXPECT_EQ(Json::parse(finished.out)["compiled"], 2);
+}
+
 TEST_F(Demo, SavesThePictureTheReportAndTheProfile) {
     Json figures = draw({"--image", folder_ / "frame.png", "--report", folder_ / "run.psorun", "--profile"}, 3);
     EXPECT_EQ(figures["profile"]["fast_link"], true);

@@ -80,6 +80,19 @@ TEST_F(Programs, TheMarblesLookTheSameWithoutPrecachingAndAfterEviction) {
     expect_to_bake(2 + 9);
 }
 
+TEST(NewerRadv, ServesEveryLibraryAndTheLinkFromTheDiskInASecondLaunch) {
+    const TempDir cache;
+    const auto variables = driver_environment(Driver::radv_newer);
+    for (const char* const counted : {"compiled", "cache_hits"}) {
+        const Finished finished =
+            run({.program = PSOCACHE_DEMO,
+                 .arguments = {"--cache", cache.path(), "--pipelines", "2", "--ray-tracing", "--no-draw", "--json"},
+                 .environment = {variables.begin(), variables.end()}});
+        ASSERT_EQ(finished.status, 0) << finished.err;
+        EXPECT_EQ(Json::parse(finished.out)[counted], 2 + 9) << finished.out;
+    }
+}
+
 TEST_F(Programs, TheLayerPrecachesLibrariesAndTheirLink) {
     const auto launch = [&](const std::string& name) {
         const Finished finished =
@@ -104,6 +117,7 @@ TEST_F(Programs, EachSampleOfNewerStateImportsAndBakesWithNothingSkipped) {
         EXPECT_GT(imported["read"], 0);
         EXPECT_EQ(imported["imported"], imported["read"]);
         expect_to_bake(imported["pipelines"]);
+        EXPECT_EQ(run({PSOCACHE_TOOL, {"verify", list, "--pack", pack}}).status, 0);
     }
 }
 

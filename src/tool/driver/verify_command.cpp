@@ -95,7 +95,7 @@ Result<> check_row(const PsoDesc& desc, InterfaceHash recorded, Pack& pack) {
         interfaces.push_back(shader->interface_hash);
         shaders.push_back({shader->bytes});
     }
-    const Result<Asset> layout = pack.layout(desc.layout);
+    const Result<Asset> layout = desc.layout ? pack.layout(desc.layout) : Asset{};
     if (!layout) {
         return layout.error();
     }

@@ -22,28 +22,42 @@ std::string manifests(const std::string& root, const std::string& prefix) {
     return paths;
 }
 
-std::string manifests(Driver driver) {
-    if (driver != Driver::latest) {
-        return manifests("/usr", driver == Driver::lavapipe ? "lvp_icd" : "radeon_icd");
-    }
-    const char* path = std::getenv("PSOCACHE_LATEST");
+std::string folder_named_by(const std::string& variable) {
+    const char* path = std::getenv(variable.c_str());
     if (path == nullptr) {
-        throw std::runtime_error("set PSOCACHE_LATEST to a prefix with a newer lavapipe");
+        throw std::runtime_error(variable + " is not set: use ./run test latest");
     }
-    return manifests(path, "lvp_icd");
+    return path;
+}
+
+std::string manifests(Driver driver) {
+    switch (driver) {
+    case Driver::latest: return manifests(folder_named_by("PSOCACHE_LATEST"), "lvp_icd");
+    case Driver::radv_newer: return manifests(folder_named_by("PSOCACHE_MESA") + "/usr", "radeon_icd");
+    default: return manifests("/usr", driver == Driver::lavapipe ? "lvp_icd" : "radeon_icd");
+    }
 }
 
 } // namespace
 
 std::vector<std::pair<std::string, std::string>> driver_environment(Driver driver) {
     const std::string paths = manifests(driver);
-    return {
+    std::vector<std::pair<std::string, std::string>> variables{
         {"VK_ICD_FILENAMES", paths},
         {"VK_DRIVER_FILES", paths},
-        {"RADV_FORCE_FAMILY", driver == Driver::radv_null_other ? "polaris10" : "navi21"},
         {"MESA_SHADER_CACHE_DISABLE", "true"},
         {"NODEVICE_SELECT", "1"}, // Mesa's implicit layer, which looks for a display.
     };
+    if (driver == Driver::radv_newer) {
+        // The shim stands in for the kernel's driver.
+        const std::string libraries = folder_named_by("PSOCACHE_MESA") + "/lib";
+        variables.insert(variables.end(), {{"LD_LIBRARY_PATH", libraries},
+                                           {"LD_PRELOAD", libraries + "/libamdgpu_noop_drm_shim.so"},
+                                           {"AMDGPU_GPU_ID", "navi31"}});
+    } else {
+        variables.emplace_back("RADV_FORCE_FAMILY", driver == Driver::radv_null_other ? "polaris10" : "navi21");
+    }
+    return variables;
 }
 
 void use_driver(Driver driver) {

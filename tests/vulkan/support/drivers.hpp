@@ -13,6 +13,7 @@ enum class Driver : std::uint8_t {
     radv_null,       ///< AMD's compiler and a real cache, for a GPU that is not there: it cannot draw.
     radv_null_other, ///< The same for another GPU, and so another Identity.
     latest,          ///< The lavapipe under the prefix PSOCACHE_LATEST, which has mesh shaders, ray tracing and heaps.
+    radv_newer,      ///< Like `radv_null` with ray tracing, from the folder PSOCACHE_MESA. Only children can use it.
 };
 
 /// Names and values for a child process. They also turn the driver's own disk cache off.
