@@ -1,5 +1,5 @@
 psocache_add_library(core)
-psocache_add_sources(psocache_core base registry key list store schedule runtime report)
+psocache_add_sources(psocache_core base registry key dxbc list store schedule runtime attaching report)
 if(WIN32)
     psocache_add_sources(psocache_core platform/windows)
 else()

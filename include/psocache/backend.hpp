@@ -50,6 +50,8 @@ struct Capabilities {
     bool vulkan_state = false; ///< A `VulkanState` that is not empty.
     bool libraries = false;    ///< `ProgramFlag::library` and `Program::libraries`.
     bool ray_tracing = false;
+    bool d3d12_state = false;       ///< Anything from d3d12_state.hpp.
+    bool caches_ray_tracing = true; ///< A `DriverCache` can hold ray tracing pipelines.
 };
 
 struct DeviceInfo {
@@ -103,6 +105,8 @@ struct CreateInfo {
     /// One for each of `desc.program.libraries`. They outlive the result.
     std::span<const Pipeline> libraries{};
     Helpers* helpers = nullptr; ///< May be null.
+    /// One for each of `desc.program.d3d12.associations`; empty where that has no layout.
+    std::span<const Input> associated{};
 };
 
 /// Whether the driver found the pipeline in the `DriverCache`.

@@ -38,6 +38,8 @@ enum class Stage : std::uint8_t {
     miss,
     intersection,
     callable,
+    /// A function or a subobject of a DXIL library, which is in no group. The entry "*" takes all that the library has.
+    dxil_export,
 };
 
 /// The separately compiled parts of a graphics pipeline.
@@ -65,6 +67,9 @@ struct ShaderStage {
     std::uint32_t subgroup_size = 0;   ///< 0 leaves it to the driver.
     Flags<StageFlag> flags{};
     VulkanState vulkan{}; ///< Such as the bindings' mappings to a descriptor heap.
+    /// What a D3D12 state object exports it as; without a name, the backend makes one up. Named stages that follow each
+    /// other and have the same shader are one DXIL library, for which the Source is asked once.
+    std::string d3d12_name{};
     friend bool operator==(const ShaderStage&, const ShaderStage&) = default;
 };
 
@@ -101,6 +106,7 @@ struct ShaderGroup {
     std::uint32_t closest_hit = none;
     std::uint32_t any_hit = none;
     std::uint32_t intersection = none;
+    D3d12Group d3d12{};
     friend bool operator==(const ShaderGroup&, const ShaderGroup&) = default;
 };
 
@@ -108,7 +114,7 @@ struct ShaderGroup {
 struct RayTracing {
     std::vector<ShaderGroup> groups{}; ///< Their order counts. The groups of each library follow them.
     std::uint32_t max_recursion = 1;
-    std::uint32_t payload_size = 0;   ///< In bytes. Vulkan needs it only for libraries and what links them.
+    std::uint32_t payload_size = 0;   ///< In bytes. Vulkan needs it only for libraries and links; D3D12 always.
     std::uint32_t attribute_size = 0; ///< Likewise.
     bool dynamic_stack_size = false;  ///< The engine sets the stack size on the command buffer.
     friend bool operator==(const RayTracing&, const RayTracing&) = default;
@@ -127,6 +133,7 @@ struct Program {
     /// libraries has no stages or state of its own.
     std::vector<Digest> libraries{};
     RayTracing ray_tracing{};
+    D3d12Program d3d12{};
     friend bool operator==(const Program&, const Program&) = default;
 };
 
@@ -168,6 +175,7 @@ struct VertexInput {
     Topology topology = Topology::triangle_list;
     bool primitive_restart = false;
     std::uint32_t patch_size = 0;
+    D3d12Input d3d12{};
     friend bool operator==(const VertexInput&, const VertexInput&) = default;
 };
 

@@ -141,6 +141,11 @@ enum class Format : std::uint32_t {
     d32_float_s8_uint = 130,
     argb4_unorm = 1000340000,
     abgr4_unorm = 1000340001,
+    a8_unorm = 1000470001,
+    // Only D3D12 has these. Each is its DXGI_FORMAT above two billion.
+    bgrx8_unorm = 2000000088,
+    a2b10g10r10_xr_bias = 2000000089,
+    bgrx8_srgb = 2000000093,
 };
 
 } // namespace pso

@@ -1,4 +1,6 @@
-/* psocache for C99, and for C++ before C++20: attaching to a Vulkan device, and the disk cache alone.
+/* psocache for C99, and for C++ before C++20: attaching to a Vulkan or D3D12 device, and Vulkan's disk cache alone.
+ * The Vulkan part is left out where its headers are not found, or if PSOCACHE_NO_VULKAN is defined. The D3D12 part
+ * needs none of Windows' headers.
  *
  * Every struct starts with its own size, which the caller sets to `sizeof`. Later versions only add members at the end,
  * for which zero means the default. A function that is given a null attachment or disk cache does nothing. Unless it
@@ -6,7 +8,14 @@
 #ifndef PSOCACHE_PSOCACHE_H
 #define PSOCACHE_PSOCACHE_H
 
+#if defined(__has_include) && !defined(PSOCACHE_NO_VULKAN)
+#if !__has_include(<vulkan/vulkan_core.h>)
+#define PSOCACHE_NO_VULKAN
+#endif
+#endif
+#ifndef PSOCACHE_NO_VULKAN
 #include <vulkan/vulkan_core.h>
+#endif
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,18 +35,6 @@ typedef enum psocache_phase {
     PSOCACHE_STREAMING, /* One worker, at low priority. */
     PSOCACHE_GAMEPLAY   /* Precaching waits. */
 } psocache_phase;
-
-/* The engine's device. The handles must outlive what is made from it; what the pointers lead to is copied. */
-typedef struct psocache_vulkan_device {
-    size_t size;
-    VkInstance instance;
-    VkPhysicalDevice physical_device;
-    VkDevice device;
-    PFN_vkGetInstanceProcAddr get_instance_proc_addr;
-    const VkDeviceCreateInfo* device_info;  /* What `device` was created with. */
-    uint32_t api_version;                   /* The instance's. 0: Vulkan 1.1. */
-    const VkAllocationCallbacks* allocator; /* For the library's own objects. */
-} psocache_vulkan_device;
 
 /* Text is UTF-8, and is copied. */
 typedef struct psocache_options {
@@ -65,17 +62,8 @@ typedef struct psocache_status {
 } psocache_status;
 
 typedef struct psocache_attachment psocache_attachment;
-typedef struct psocache_disk_cache psocache_disk_cache;
 
-/* NOLINTEND(modernize-use-using) */
-
-/* Attaching. */
-
-/* Call it right after creating the device; precaching starts at once. Null, with the reason in the log, only if an
- * argument lacks something or the device is attached already. */
-psocache_attachment* psocache_vulkan_attach(const psocache_vulkan_device* device, const psocache_options* options);
-/* Once attached, load the device's functions with this in place of vkGetDeviceProcAddr. */
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL psocache_vulkan_get_device_proc_addr(VkDevice device, const char* name);
+/* For an attachment of either API. */
 
 /* Fills in as much of `status` as its size has room for. */
 void psocache_get_status(const psocache_attachment* attachment, psocache_status* status);
@@ -87,8 +75,30 @@ void psocache_end_frame(psocache_attachment* attachment);
 /* These two answer false, with the reason in the log, if they could not write. */
 bool psocache_flush(psocache_attachment* attachment);
 bool psocache_save_report(const psocache_attachment* attachment, const char* path);
-/* Saves, and frees the attachment. Call it before the device is destroyed, unless that is done through our function. */
+/* Saves, and frees the attachment. Call it before a Vulkan device is destroyed, unless through our function. */
 void psocache_detach(psocache_attachment* attachment);
+
+#ifndef PSOCACHE_NO_VULKAN
+
+/* The engine's device. The handles must outlive what is made from it; what the pointers lead to is copied. */
+typedef struct psocache_vulkan_device {
+    size_t size;
+    VkInstance instance;
+    VkPhysicalDevice physical_device;
+    VkDevice device;
+    PFN_vkGetInstanceProcAddr get_instance_proc_addr;
+    const VkDeviceCreateInfo* device_info;  /* What `device` was created with. */
+    uint32_t api_version;                   /* The instance's. 0: Vulkan 1.1. */
+    const VkAllocationCallbacks* allocator; /* For the library's own objects. */
+} psocache_vulkan_device;
+
+typedef struct psocache_disk_cache psocache_disk_cache;
+
+/* Call it right after creating the device; precaching starts at once. Null, with the reason in the log, only if an
+ * argument lacks something or the device is attached already. */
+psocache_attachment* psocache_vulkan_attach(const psocache_vulkan_device* device, const psocache_options* options);
+/* Once attached, load the device's functions with this in place of vkGetDeviceProcAddr. */
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL psocache_vulkan_get_device_proc_addr(VkDevice device, const char* name);
 
 /* The disk cache alone. */
 
@@ -102,6 +112,57 @@ VkPipelineCache psocache_vulkan_pipeline_cache(const psocache_disk_cache* cache)
 bool psocache_save_disk_cache(psocache_disk_cache* cache);
 /* It saves nothing. Call it before the device is destroyed. */
 void psocache_close_disk_cache(psocache_disk_cache* cache);
+
+#endif
+
+#ifdef _WIN32
+
+struct ID3D12Device;
+struct ID3D12StateObject;
+struct D3D12_COMPUTE_PIPELINE_STATE_DESC;
+struct D3D12_GRAPHICS_PIPELINE_STATE_DESC;
+struct D3D12_PIPELINE_STATE_STREAM_DESC;
+struct D3D12_STATE_OBJECT_DESC;
+struct _GUID; /* NOLINT(bugprone-reserved-identifier) */
+
+/* REFIID, as each language has it. */
+#ifdef __cplusplus
+typedef const _GUID& psocache_iid;
+#else
+typedef const struct _GUID* psocache_iid;
+#endif
+
+typedef struct psocache_d3d12_device {
+    size_t size;
+    struct ID3D12Device* device; /* The attachment holds a reference. */
+    uint32_t node_mask;          /* Of the pipelines that are recorded. 0 and 1 both mean the first node. */
+} psocache_d3d12_device;
+
+/* Call it right after creating the device; precaching starts at once. Null, with the reason in the log, only if an
+ * argument lacks something. */
+psocache_attachment* psocache_d3d12_attach(const psocache_d3d12_device* device, const psocache_options* options);
+
+/* The device's own functions, with the attachment in the device's place. Each answers the HRESULT, or E_INVALIDARG if
+ * the attachment is not one of D3D12. The caller owns what they make, which may outlive the attachment. */
+long psocache_d3d12_create_root_signature(psocache_attachment* attachment, unsigned node_mask, const void* blob,
+                                          size_t size, psocache_iid wanted, void** made);
+long psocache_d3d12_create_graphics_pipeline_state(psocache_attachment* attachment,
+                                                   const struct D3D12_GRAPHICS_PIPELINE_STATE_DESC* desc,
+                                                   psocache_iid wanted, void** made);
+long psocache_d3d12_create_compute_pipeline_state(psocache_attachment* attachment,
+                                                  const struct D3D12_COMPUTE_PIPELINE_STATE_DESC* desc,
+                                                  psocache_iid wanted, void** made);
+long psocache_d3d12_create_pipeline_state(psocache_attachment* attachment,
+                                          const struct D3D12_PIPELINE_STATE_STREAM_DESC* desc, psocache_iid wanted,
+                                          void** made);
+long psocache_d3d12_create_state_object(psocache_attachment* attachment, const struct D3D12_STATE_OBJECT_DESC* desc,
+                                        psocache_iid wanted, void** made);
+long psocache_d3d12_add_to_state_object(psocache_attachment* attachment, const struct D3D12_STATE_OBJECT_DESC* addition,
+                                        struct ID3D12StateObject* grown, psocache_iid wanted, void** made);
+
+#endif
+
+/* NOLINTEND(modernize-use-using) */
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 // Fixed-function state. Enumerator values and member defaults are part of the file formats: they never change.
 #pragma once
 
+#include <psocache/d3d12_state.hpp>
 #include <psocache/flags.hpp>
 
 #include <array>
@@ -290,6 +291,7 @@ struct RenderState {
     /// State that has no field above. It is part of the key, and the backend's extension hook interprets it.
     std::vector<std::byte> extension{};
     VulkanState vulkan{}; ///< Such as sample locations, advanced blending and local read.
+    D3d12State d3d12{};
     friend bool operator==(const RenderState&, const RenderState&) = default;
 };
 

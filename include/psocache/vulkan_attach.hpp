@@ -2,12 +2,10 @@
 // us; we record what it creates, and at the next launch have it compiled before the renderer asks.
 #pragma once
 
-#include <psocache/cache.hpp>
+#include <psocache/attachment.hpp>
 #include <psocache/vulkan.hpp>
 
-#include <chrono>
 #include <memory>
-#include <string_view>
 
 /// Applies `DO` to the name of each function that has to be called through `pso::vulkan::attached`.
 #define PSOCACHE_VULKAN_ATTACHED_FUNCTIONS(DO)                                                                         \
@@ -50,22 +48,13 @@ extern const PFN_vkGetDeviceProcAddr vkGetDeviceProcAddr;
 
 } // namespace pso::vulkan::attached
 
-namespace pso::attaching {
-class Tether;
-}
-
 namespace pso::vulkan {
 
-/// Any thread may call any function. Once the device has been destroyed through `attached::vkDestroyDevice`, they do
-/// nothing but give the last statistics.
-class Attachment {
+/// Once the device has been destroyed through `attached::vkDestroyDevice`, its functions do nothing but give the last
+/// statistics. If the device is destroyed in some other way, the Attachment has to go first.
+class Attachment final : public pso::Attachment {
 public:
-    explicit Attachment(std::unique_ptr<attaching::Tether> tether);
-    /// Saves, and destroys the library's own objects. If the device is destroyed in some other way, this has to come
-    /// first. No call through `attached` may be in progress.
-    ~Attachment();
-    Attachment(const Attachment&) = delete;
-    Attachment& operator=(const Attachment&) = delete;
+    using pso::Attachment::Attachment;
 
     /// Puts our functions into a loaded table whose members have Vulkan's names, such as a `VolkDeviceTable` or the
     /// dispatcher of vulkan.hpp.
@@ -78,25 +67,6 @@ public:
         PSOCACHE_VULKAN_ATTACHED_FUNCTIONS(PSOCACHE_REPLACE)
 #undef PSOCACHE_REPLACE
     }
-
-    /// The work that `attach` has started: what earlier launches recorded, and the lists in `DiskOptions::shipped`.
-    [[nodiscard]] Batch precaching() const;
-
-    // Cache describes these. None of them is required.
-    void set_phase(Phase phase);
-    /// It gives the recording its order, and the report its frames. Call it from one thread at a time.
-    void end_frame();
-    void record_as(std::string_view group, std::uint64_t usage = 0);
-    Result<> flush();
-    bool shutdown(std::chrono::nanoseconds timeout = std::chrono::hours(24));
-
-    /// A PSO's first creation counts as its first draw, and `blocked` is the time spent inside creations.
-    /// `unsupported` counts each pipeline that no description holds; `Report::failures` says why.
-    [[nodiscard]] Stats stats() const;
-    [[nodiscard]] Report report() const;
-
-private:
-    std::unique_ptr<attaching::Tether> tether_;
 };
 
 /// Call it right after creating the device. It fails only if `config` lacks something or the device is attached

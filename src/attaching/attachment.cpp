@@ -1,25 +1,10 @@
-#include "attaching/tether.hpp"
-#include "vulkan/context.hpp"
+#include <psocache/attachment.hpp>
 
-namespace pso::vulkan {
+#include "attaching/tether.hpp"
+
+namespace pso {
 
 using runtime::Runtime;
-
-Result<std::unique_ptr<Attachment>> attach(const Config& config, const Options& options) {
-    Result<std::unique_ptr<Backend>> backend = create_backend(config);
-    if (!backend && backend.error().code != Errc::unsupported) {
-        return backend.error();
-    }
-    attaching::Route* const route = attaching::open_route(config.device, device_functions(config));
-    if (route == nullptr) {
-        return Error{Errc::invalid, "the device is attached already"};
-    }
-    if (!backend) {
-        Log(options.log).warn("going on without a pipeline cache: {}", backend.error().message);
-    }
-    return std::make_unique<Attachment>(std::make_unique<attaching::Tether>(
-        *route, backend ? *std::move(backend) : nullptr, options, feature_names(*config.device_info)));
-}
 
 Attachment::Attachment(std::unique_ptr<attaching::Tether> tether) : tether_(std::move(tether)) {}
 
@@ -64,4 +49,4 @@ Report Attachment::report() const {
     return report;
 }
 
-} // namespace pso::vulkan
+} // namespace pso

@@ -1,5 +1,5 @@
 psocache_add_library(d3d12)
-psocache_add_sources(psocache_d3d12 .)
+psocache_add_sources(psocache_d3d12 . ../attaching/d3d12)
 target_link_libraries(psocache_d3d12 PUBLIC psocache::core PRIVATE dxgi)
 if(MINGW)
     if(NOT TARGET Microsoft::DirectX-Headers)

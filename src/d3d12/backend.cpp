@@ -4,22 +4,19 @@
 #include "d3d12/check.hpp"
 #include "d3d12/command_state.hpp"
 #include "d3d12/state_cache.hpp"
+#include "d3d12/state_object.hpp"
+#include "d3d12/translate.hpp"
+#include "dxbc/container.hpp"
+#include "dxbc/conventions.hpp"
+#include "dxbc/fit.hpp"
 #include "key/names.hpp"
 
 namespace pso::d3d12 {
 namespace {
 
-/// DXBC, DXIL and root signatures all travel in one kind of container: a magic, a digest, a version, then its size.
-bool is_container(ByteView bytes) {
-    Reader header(bytes);
-    const bool magic = as_text(header.raw(4)) == "DXBC";
-    (void)header.raw(20);
-    return magic && header.fixed<std::uint32_t>() <= bytes.size() && header.ok();
-}
-
 Result<> check_shaders(const CreateInfo& info) {
     for (std::size_t i = 0; i < info.shaders.size(); ++i) {
-        if (!is_container(info.shaders[i].bytes)) {
+        if (!dxbc::is_container(info.shaders[i].bytes)) {
             const ShaderStage& stage = info.desc.program.stages[i];
             return make_error(Errc::invalid, "the {} shader {} is not a whole DXBC or DXIL container",
                               key::name_of(stage.stage), to_string(stage.shader));
@@ -28,12 +25,13 @@ Result<> check_shaders(const CreateInfo& info) {
     return {};
 }
 
-Result<Obtained> obtain(const Request& request, const CreateInfo& info) {
-    if (info.cache != nullptr) {
-        return static_cast<StateCache*>(info.cache)->obtain(request, info.name);
+/// Gives the caller the reference.
+template <class Object>
+Created hand_over(ComPtr<Object> object, Hit hit, std::string_view label) {
+    if (!label.empty()) {
+        object->SetName(platform::widen(label).c_str());
     }
-    Result<PipelineState> state = request.create();
-    return state ? Result<Obtained>(Obtained{*std::move(state)}) : state.error();
+    return {static_cast<Pipeline>(reinterpret_cast<std::uintptr_t>(object.Detach())), hit};
 }
 
 ID3D12GraphicsCommandList& command_list(CommandBuffer commands) {
@@ -58,23 +56,18 @@ public:
                 return checked.error();
             }
         }
-        Request request(device_, config_.conventions, info);
-        const auto make = [&]() -> Result<Created> {
-            Result<Obtained> obtained = obtain(request, info);
-            if (!obtained) {
-                return obtained.error();
-            }
-            if (!info.label.empty()) {
-                obtained->state->SetName(platform::widen(info.label).c_str());
-            }
-            return Created{static_cast<Pipeline>(reinterpret_cast<std::uintptr_t>(obtained->state.Detach())),
-                           obtained->hit};
-        };
-        const bool extended = !info.desc.program.extension.empty() || !info.desc.state.extension.empty();
-        return extended ? config_.extension_hook(info.desc, request.native(), make) : make();
+        return info.desc.program.kind == PipelineKind::ray_tracing ? create_object(info) : create_state(info);
     }
 
-    void destroy(Pipeline value) override { pipeline(value)->Release(); }
+    void destroy(Pipeline value) override {
+        reinterpret_cast<IUnknown*>(static_cast<std::uintptr_t>(value))->Release();
+    }
+
+    Result<> fits(const CreateInfo& info) override { return dxbc::check_fit(info, config_.conventions); }
+
+    Result<GroupHandles> group_handles(Pipeline value, std::uint32_t count) override {
+        return shader_identifiers(*state_object(value), count);
+    }
 
     Result<std::unique_ptr<DriverCache>> open_cache(Bytes&& blob) override {
         switch (device_.persistence) {
@@ -89,7 +82,7 @@ public:
         if (kind != AssetKind::layout) {
             return NativeObject::none;
         }
-        if (!is_container(bytes)) {
+        if (!dxbc::is_container(bytes)) {
             return Error{Errc::invalid, "the layout is not a serialised root signature"};
         }
         ComPtr<ID3D12RootSignature> signature;
@@ -107,8 +100,13 @@ public:
         }
     }
 
-    void bind(CommandBuffer commands, PipelineKind /*kind*/, Pipeline value) override {
-        command_list(commands).SetPipelineState(pipeline(value));
+    void bind(CommandBuffer commands, PipelineKind kind, Pipeline value) override {
+        if (kind != PipelineKind::ray_tracing) {
+            command_list(commands).SetPipelineState(pipeline(value));
+        } else if (ComPtr<ID3D12GraphicsCommandList4> newer;
+                   SUCCEEDED(command_list(commands).QueryInterface(IID_PPV_ARGS(&newer)))) {
+            newer->SetPipelineState1(state_object(value));
+        }
     }
 
     void set_state(CommandBuffer commands, DynamicSet states, const VertexInput& input, const RenderState& state,
@@ -117,6 +115,37 @@ public:
     }
 
 private:
+    Result<Created> through_hook(const PsoDesc& desc, NativeInfo native,
+                                 const std::function<Result<Created>()>& make) const {
+        return desc.program.extension.empty() && desc.state.extension.empty()
+                   ? make()
+                   : config_.extension_hook(desc, native, make);
+    }
+
+    Result<Created> create_state(const CreateInfo& info) const {
+        Description native = translate(device_, config_.conventions, info);
+        D3D12_COMPUTE_PIPELINE_STATE_DESC compute = native.compute_desc();
+        const bool computes = native.form == Form::compute;
+        return through_hook(
+            info.desc, computes ? NativeInfo{.compute = &compute} : NativeInfo{.graphics = &native.graphics},
+            [&]() -> Result<Created> {
+                if (computes) {
+                    native = Description::of(compute);
+                }
+                Result<Obtained> obtained = obtain(info.cache, Request(device_, native), info.name);
+                return obtained ? Result<Created>(hand_over(std::move(obtained->state), obtained->hit, info.label))
+                                : obtained.error();
+            });
+    }
+
+    Result<Created> create_object(const CreateInfo& info) const {
+        ObjectRequest request(device_, config_.conventions, info);
+        return through_hook(info.desc, {.state_object = &request.native()}, [&]() -> Result<Created> {
+            Result<ComPtr<ID3D12StateObject>> object = request.create();
+            return object ? Result<Created>(hand_over(*std::move(object), Hit::unknown, info.label)) : object.error();
+        });
+    }
+
     Device device_;
     Config config_;
     DeviceInfo info_;
@@ -128,7 +157,8 @@ Result<std::unique_ptr<Backend>> create_backend(const Config& config) {
     if (config.device == nullptr) {
         return Error{Errc::invalid, "config.device: it is null"};
     }
-    if (const Result<> valid = validate(config.conventions); !valid) {
+    if (const Result<> valid = dxbc::validate_semantics("conventions.semantics", config.conventions.semantics);
+        !valid) {
         return valid.error();
     }
     Device device(config.device);
@@ -137,6 +167,10 @@ Result<std::unique_ptr<Backend>> create_backend(const Config& config) {
         return info.error();
     }
     return std::unique_ptr<Backend>(std::make_unique<D3D12Backend>(std::move(device), config, *std::move(info)));
+}
+
+std::vector<std::string> feature_names(const Conventions& conventions) {
+    return dxbc::names_of(conventions);
 }
 
 } // namespace pso::d3d12

@@ -16,13 +16,14 @@ public:
 
     explicit BlobCache(Entries entries) : entries_(std::move(entries)) {}
 
-    Result<Obtained> obtain(const Request& request, Digest name) override {
-        if (const std::shared_ptr<const Bytes> cached = find(name)) {
+    Result<Obtained> obtain(const Request& request, Digest name, IfRefused if_refused) override {
+        const std::shared_ptr<const Bytes> cached = find(name);
+        if (cached != nullptr) {
             Result<PipelineState> state = request.create(*cached);
             if (state) {
                 return Obtained{*std::move(state), Hit::yes};
             }
-            if (state.error().code == Errc::out_of_memory || state.error().code == Errc::device_lost) {
+            if (spares_the_entry(state.error())) {
                 return state.error();
             }
         }
@@ -30,7 +31,9 @@ public:
         if (!state) {
             return state.error();
         }
-        keep(name, *state->Get());
+        if (cached == nullptr || if_refused == IfRefused::replace) {
+            keep(name, *state->Get());
+        }
         return Obtained{*std::move(state), Hit::no};
     }
 

@@ -2,14 +2,14 @@
 
 #include "base/text.hpp"
 #include "d3d12/command_state.hpp"
-#include "d3d12/conventions.hpp"
 #include "d3d12/enums.hpp"
+#include "d3d12/fixed_function.hpp"
 #include "d3d12/formats.hpp"
 #include "d3d12/stencil.hpp"
+#include "dxbc/conventions.hpp"
 #include "key/names.hpp"
 
 #include <bit>
-#include <cmath>
 
 namespace pso::d3d12 {
 namespace {
@@ -31,9 +31,6 @@ bool draws_only_solids(const PsoDesc& desc) {
 /// Vulkan engines often leave the same states dynamic in every pipeline. These have no effect on this one.
 DynamicSet without_effect(const PsoDesc& desc) {
     DynamicSet states;
-    if (!desc.state.raster.depth_bias.enable) {
-        states.add(Dynamic::depth_bias);
-    }
     if (!desc.state.depth_stencil.stencil_test) {
         states = states | DynamicSet{Dynamic::stencil_compare_mask, Dynamic::stencil_write_mask};
     }
@@ -51,9 +48,10 @@ public:
 
     Result<> run() && {
         program();
-        if (desc_.program.kind != PipelineKind::compute) {
+        if (desc_.program.kind == PipelineKind::graphics || desc_.program.kind == PipelineKind::mesh) {
             dynamic_state();
             vertex_input();
+            stream_output();
             raster();
             viewports();
             multisample();
@@ -83,7 +81,13 @@ private:
 
     void program() {
         const Program& program = desc_.program;
-        require_value(program.kind != PipelineKind::ray_tracing, "program.kind", program.kind);
+        const bool traces = program.kind == PipelineKind::ray_tracing;
+        require(!traces || device_.with_tracing, "program.kind: the device has no ray_tracing");
+        require(traces || program.libraries.empty(), "program.libraries: D3D12 links only ray tracing pipelines");
+        require(
+            device_.with_additions ||
+                (program.d3d12.flags & Flags{D3d12ProgramFlag::allows_additions, D3d12ProgramFlag::addition}).empty(),
+            "program.d3d12.flags: the device cannot add to a state object");
         require(program.kind != PipelineKind::mesh || device_.mesh, "program.kind: the device has no mesh shaders");
 
         // These are hints, or permit what D3D12 always permits.
@@ -91,6 +95,12 @@ private:
                                    ProgramFlag::no_protected_access};
         if (device_.shading_rate_tier >= D3D12_VARIABLE_SHADING_RATE_TIER_2) {
             allowed.add(ProgramFlag::shading_rate_attachment);
+        }
+        if (traces) {
+            allowed.add(ProgramFlag::library);
+        }
+        if (traces && device_.with_additions) {
+            allowed = allowed | Flags{ProgramFlag::skip_triangles, ProgramFlag::skip_procedural};
         }
         require_value((program.flags - allowed).empty(), "program.flags", program.flags - allowed);
 
@@ -100,18 +110,29 @@ private:
     }
 
     void dynamic_state() {
-        if (const DynamicSet rest = desc_.state.dynamic - command_list_state - without_effect(desc_); !rest.empty()) {
+        require(device_.dynamic_depth_bias || !has_dynamic_bias(desc_.state),
+                "state.dynamic: the device cannot set depth_bias on a command list");
+        require(device_.dynamic_strip_cut || !has_dynamic_strip_cut(desc_.state),
+                "state.dynamic: the device cannot set primitive_restart on a command list");
+        const DynamicSet settable = command_list_state | DynamicSet{Dynamic::depth_bias, Dynamic::primitive_restart};
+        if (const DynamicSet rest = desc_.state.dynamic - settable - without_effect(desc_); !rest.empty()) {
             require(false, "state.dynamic: D3D12 cannot set {} on a command list", key::name_of(rest));
         }
     }
 
     void vertex_input() {
         const VertexInput& input = desc_.vertex_input;
-        require_value(input.topology != Topology::triangle_fan, "vertex_input.topology", input.topology);
+        require(input.topology != Topology::triangle_fan || device_.fans,
+                "vertex_input.topology: the device has no triangle_fan");
+        if (const Result<> valid = dxbc::validate_semantics("vertex_input.d3d12.semantics", input.d3d12.semantics);
+            !valid) {
+            require(false, "{}", valid.error().message);
+        }
         require(input.patch_size <= D3D12_IA_PATCH_MAX_CONTROL_POINT_COUNT,
                 "vertex_input.patch_size: D3D12 allows 32 control points");
-        require(!input.primitive_restart || config_.conventions.strip_cut != StripCut::none,
-                "vertex_input.primitive_restart: D3D12 needs the index size in Conventions::strip_cut");
+        require(!input.primitive_restart || strip_cut_of(input, config_.conventions) != StripCut::none,
+                "vertex_input.primitive_restart: D3D12 needs the index size in vertex_input.d3d12.strip_cut or "
+                "Conventions::strip_cut");
         require(input.attributes.size() <= D3D12_IA_VERTEX_INPUT_STRUCTURE_ELEMENT_COUNT,
                 "vertex_input.attributes: D3D12 allows 32");
         for (std::size_t i = 0; i < input.bindings.size(); ++i) {
@@ -133,9 +154,28 @@ private:
                 "vertex_input.attributes[{}].offset: the device needs a multiple of {}", i, format.alignment());
         require(std::uint64_t{attribute.offset} + format.size <= D3D12_REQ_MULTI_ELEMENT_STRUCTURE_SIZE_IN_BYTES,
                 "vertex_input.attributes[{}].offset: a D3D12 vertex ends at 2048 bytes", i);
-        require(semantic_at(config_.conventions, attribute.location).has_value(),
-                "vertex_input.attributes[{}].location: Conventions::semantics has nothing for {}", i,
+        require(dxbc::semantic_at(dxbc::semantics_of(desc_.vertex_input, config_.conventions), attribute.location)
+                    .has_value(),
+                "vertex_input.attributes[{}].location: {} has nothing for {}", i,
+                desc_.vertex_input.d3d12.semantics.empty() ? "Conventions::semantics" : "vertex_input.d3d12.semantics",
                 attribute.location);
+    }
+
+    void stream_output() {
+        const D3d12StreamOutput& output = desc_.state.d3d12.stream_output;
+        require(output == D3d12StreamOutput{} ||
+                    (desc_.program.kind == PipelineKind::graphics && !output.outputs.empty()),
+                "state.d3d12.stream_output: it needs outputs, and no mesh shader");
+        require(output.strides.size() <= D3D12_SO_BUFFER_SLOT_COUNT,
+                "state.d3d12.stream_output.strides: D3D12 allows 4");
+        for (std::size_t i = 0; i < output.outputs.size(); ++i) {
+            const D3d12Output& one = output.outputs[i];
+            require(
+                (one.semantic.empty() || dxbc::Semantic::parse(one.semantic)) &&
+                    one.slot < D3D12_SO_BUFFER_SLOT_COUNT && one.stream < D3D12_SO_STREAM_COUNT,
+                "state.d3d12.stream_output.outputs[{}]: it needs a semantic or none, and a slot and a stream below 4",
+                i);
+        }
     }
 
     void raster() {
@@ -145,9 +185,11 @@ private:
         require_value(raster.depth_range == DepthRange::zero_to_one, "state.raster.depth_range", raster.depth_range);
         require(raster.depth_clip != DepthClip::off || raster.depth_clamp,
                 "state.raster.depth_clip: D3D12 clamps the depth that it does not clip, so depth_clamp must be on");
-        const float bias = raster.depth_bias.constant;
-        require(bias == std::trunc(bias) && std::abs(bias) < 0x1p31F,
-                "state.raster.depth_bias.constant: D3D12 takes a whole number, not {}", bias);
+        require(has_whole_bias(raster) || device_.dynamic_depth_bias,
+                "state.raster.depth_bias.constant: the device takes a whole number, not {}",
+                raster.depth_bias.constant);
+        require(!desc_.state.d3d12.flags.has(D3d12StateFlag::narrow_lines) || device_.narrow_lines,
+                "state.d3d12.flags: the device has no narrow_lines");
         if (!draws_only_solids(desc_)) {
             require(raster.line_width == 1, "state.raster.line_width: D3D12 has no wide lines");
             require(!raster.line_stipple.enable, "state.raster.line_stipple: D3D12 has no stippled lines");
@@ -160,7 +202,7 @@ private:
         require(raster.overestimation == 0, "state.raster.overestimation: D3D12 adds none");
         require_value(raster.domain_origin == DomainOrigin::upper_left, "state.raster.domain_origin",
                       raster.domain_origin);
-        require(raster.stream == 0, "state.raster.stream: it belongs to stream output, which needs extension bytes");
+        require(raster.stream == 0, "state.raster.stream: D3D12 has it in state.d3d12.stream_output");
     }
 
     void viewports() {
@@ -179,6 +221,9 @@ private:
         require(!multisample.sample_shading || desc_.targets.samples == 1,
                 "state.multisample.sample_shading: in D3D12 only the shader can ask for it");
         require(desc_.targets.samples <= D3D12_MAX_MULTISAMPLE_SAMPLE_COUNT, "targets.samples: D3D12 allows 32");
+        const std::uint32_t forced = desc_.state.d3d12.forced_sample_count;
+        require(forced == 0 || (std::has_single_bit(forced) && forced <= 16),
+                "state.d3d12.forced_sample_count: D3D12 has 1, 2, 4, 8 and 16");
     }
 
     void depth_stencil() {
@@ -195,7 +240,8 @@ private:
               std::pair(for_both_faces(state, &StencilFace::write_mask).has_value(), "write_mask"),
               std::pair(for_both_faces(state, &StencilFace::reference) == stencil_reference(state.depth_stencil),
                         "reference")}) {
-            require(shared, "state.depth_stencil.back.{}: D3D12 has one for both faces", name);
+            require(shared || device_.separate_faces, "state.depth_stencil.back.{}: the device has one for both faces",
+                    name);
         }
     }
 
@@ -243,6 +289,10 @@ private:
         // SV_ViewID counts the views, so with a gap it would not be the view's bit.
         require(mask < 1U << D3D12_MAX_VIEW_INSTANCE_COUNT && std::has_single_bit(mask + 1),
                 "targets.view_mask: D3D12 needs views 0 to at most 3, with no gap");
+        const std::size_t located = desc_.state.d3d12.views.size();
+        require(located == 0 || device_.view_instancing, "state.d3d12.views: the device has no view instancing");
+        require(located <= (mask == 0 ? D3D12_MAX_VIEW_INSTANCE_COUNT : 0),
+                "state.d3d12.views: D3D12 allows 4, and none beside targets.view_mask");
     }
 
     void shading_rate() {
@@ -260,9 +310,10 @@ private:
     void target(std::string_view field, Format format, D3D12_FORMAT_SUPPORT1 use) {
         if (!usable(format, use)) {
             require(false, "{}: the device cannot render to {}", field, key::name_of(format));
-        } else if (!device_.supports_samples(format_info(format).dxgi, desc_.targets.samples)) {
-            require(false, "targets.samples: the device has no {} with {}", key::name_of(format),
-                    desc_.targets.samples);
+        } else if (const UINT quality = desc_.state.d3d12.sample_quality;
+                   !device_.supports_samples(format_info(format).dxgi, desc_.targets.samples, quality)) {
+            require(false, "targets.samples: the device has no {} with {} at quality {}", key::name_of(format),
+                    desc_.targets.samples, quality);
         }
     }
 

@@ -1,6 +1,7 @@
 #include "d3d12/command_state.hpp"
 
 #include "d3d12/enums.hpp"
+#include "d3d12/later.hpp"
 #include "d3d12/stencil.hpp"
 
 #include <bit>
@@ -24,7 +25,7 @@ D3D12_PRIMITIVE_TOPOLOGY primitive_topology(const VertexInput& input) {
     case Topology::patch_list:
         return static_cast<D3D12_PRIMITIVE_TOPOLOGY>(D3D_PRIMITIVE_TOPOLOGY_1_CONTROL_POINT_PATCHLIST +
                                                      input.patch_size - 1);
-    case Topology::triangle_fan: break;
+    case Topology::triangle_fan: return static_cast<D3D12_PRIMITIVE_TOPOLOGY>(later::triangle_fan);
     }
     return D3D_PRIMITIVE_TOPOLOGY_UNDEFINED;
 }
@@ -55,18 +56,28 @@ void set_scissors(ID3D12GraphicsCommandList& list, std::span<const Scissor> fixe
     list.RSSetScissorRects(static_cast<UINT>(fixed.size()), scissors.data());
 }
 
+void set_stencil_references(const Device& device, ID3D12GraphicsCommandList& list, const DepthStencil& tests) {
+    ComPtr<later::CommandList8> newer;
+    if (device.separate_faces && tests.front.reference != tests.back.reference &&
+        SUCCEEDED(list.QueryInterface(later::CommandList8::id, reinterpret_cast<void**>(newer.GetAddressOf())))) {
+        newer->OMSetFrontAndBackStencilRef(tests.front.reference, tests.back.reference);
+    } else {
+        list.OMSetStencilRef(stencil_reference(tests));
+    }
+}
+
 void set_depth_bounds(ID3D12GraphicsCommandList& list, const DepthStencil& state) {
-    if (ComPtr<ID3D12GraphicsCommandList1> later; SUCCEEDED(list.QueryInterface(IID_PPV_ARGS(&later)))) {
-        later->OMSetDepthBounds(state.min_depth_bounds, state.max_depth_bounds);
+    if (ComPtr<ID3D12GraphicsCommandList1> newer; SUCCEEDED(list.QueryInterface(IID_PPV_ARGS(&newer)))) {
+        newer->OMSetDepthBounds(state.min_depth_bounds, state.max_depth_bounds);
     }
 }
 
 void set_shading_rate(const Device& device, ID3D12GraphicsCommandList& list, const ShadingRate& rate) {
-    if (ComPtr<ID3D12GraphicsCommandList5> later; SUCCEEDED(list.QueryInterface(IID_PPV_ARGS(&later)))) {
+    if (ComPtr<ID3D12GraphicsCommandList5> newer; SUCCEEDED(list.QueryInterface(IID_PPV_ARGS(&newer)))) {
         const int size =
             std::countr_zero(rate.width) << D3D12_SHADING_RATE_X_AXIS_SHIFT | std::countr_zero(rate.height);
         const std::array combiners{to_native(rate.primitive), to_native(rate.attachment)};
-        later->RSSetShadingRate(static_cast<D3D12_SHADING_RATE>(size),
+        newer->RSSetShadingRate(static_cast<D3D12_SHADING_RATE>(size),
                                 device.shading_rate_tier >= D3D12_VARIABLE_SHADING_RATE_TIER_2 ? combiners.data()
                                                                                                : nullptr);
     }
@@ -80,7 +91,7 @@ void set_command_state(const Device& device, ID3D12GraphicsCommandList& list, Dy
         set_topology(list, input, state);
     }
     if (states.has(Dynamic::stencil_reference)) {
-        list.OMSetStencilRef(stencil_reference(state.depth_stencil));
+        set_stencil_references(device, list, state.depth_stencil);
     }
     if (states.has(Dynamic::blend_constants)) {
         list.OMSetBlendFactor(state.blend.constants.data());

@@ -1,69 +1,64 @@
 // D3D12's descriptions as ours. Members that the runtime ignores are not read, because engines leave them zero.
-#include <psocache/d3d12.hpp>
-
-#include "base/text.hpp"
 #include "d3d12/command_state.hpp"
-#include "d3d12/conventions.hpp"
+#include "d3d12/describer.hpp"
 #include "d3d12/enums.hpp"
 #include "d3d12/formats.hpp"
+#include "dxbc/conventions.hpp"
 #include "key/described.hpp"
 #include "key/format_traits.hpp"
 
 namespace pso::d3d12 {
 namespace {
 
-LineMode line_mode_of(const D3D12_RASTERIZER_DESC& raster, bool multisampled) {
+using dxbc::Semantic;
+using later::Lines;
+
+Lines lines_of(const D3D12_RASTERIZER_DESC& raster) {
     if (raster.MultisampleEnable != FALSE) {
-        return multisampled ? LineMode::standard : LineMode::rectangular;
+        return Lines::quadrilateral_wide;
     }
-    if (raster.AntialiasedLineEnable != FALSE) {
-        return LineMode::smooth;
-    }
-    return multisampled ? LineMode::bresenham : LineMode::standard;
+    return raster.AntialiasedLineEnable != FALSE ? Lines::alpha_antialiased : Lines::aliased;
 }
 
-/// Keeps the first error, and goes on with defaults.
-class Describer {
-public:
-    explicit Describer(const Resolver& resolver) : resolver_(resolver), status_(validate(resolver.conventions)) {}
-
-    Result<PsoDesc> run(const D3D12_COMPUTE_PIPELINE_STATE_DESC& info) && {
-        desc_.program.kind = PipelineKind::compute;
-        common(info);
-        shader(Stage::compute, info.CS);
-        return finish();
+LineMode line_mode_of(Lines lines, bool multisampled) {
+    switch (lines) {
+    case Lines::aliased: return multisampled ? LineMode::bresenham : LineMode::standard;
+    case Lines::alpha_antialiased: return LineMode::smooth;
+    default: return multisampled ? LineMode::standard : LineMode::rectangular;
     }
+}
 
-    Result<PsoDesc> run(const D3D12_GRAPHICS_PIPELINE_STATE_DESC& info) && {
-        common(info);
-        for (const auto& [stage, member] : classic_stages) {
-            shader(stage, info.*member);
+class StateDescriber : Describer {
+public:
+    StateDescriber(const Description& native, const Resolver& resolver) : Describer(resolver), native_(native) {}
+
+    Result<PsoDesc> run() && {
+        for (const Result<>& valid :
+             {dxbc::validate_semantics("conventions.semantics", resolver_.conventions.semantics),
+              native_.check_arrays()}) {
+            if (!valid) {
+                return valid.error();
+            }
         }
-        beyond(info.StreamOutput.NumEntries != 0, "StreamOutput");
-        input_layout(info.InputLayout);
-        assembly(info);
-        targets(info);
-        raster(info.RasterizerState);
-        depth_stencil(info.DepthStencilState);
-        blend(info.BlendState);
-        desc_.state.multisample.sample_mask = info.SampleMask;
-        desc_.state.dynamic = command_list_state;
-        return finish();
+        const D3D12_GRAPHICS_PIPELINE_STATE_DESC& info = native_.graphics;
+        program();
+        if (desc_.program.kind == PipelineKind::graphics) {
+            input_layout({info.InputLayout.pInputElementDescs, info.InputLayout.NumElements});
+            assembly(info);
+        }
+        if (desc_.program.kind != PipelineKind::compute) {
+            stream_output(info.StreamOutput);
+            targets(info);
+            views(native_.views);
+            raster(info.RasterizerState);
+            depth_stencil(info.DepthStencilState);
+            blend(info.BlendState);
+            desc_.state.dynamic = desc_.state.dynamic | command_list_state;
+        }
+        return status_ ? key::canonical_described(std::move(desc_)) : status_.error();
     }
 
 private:
-    void fail(Error error) {
-        if (status_) {
-            status_ = std::move(error);
-        }
-    }
-
-    void beyond(bool present, std::string_view field) {
-        if (present) {
-            fail(make_error(Errc::unsupported, "{}: a description has no field for it; use extension bytes", field));
-        }
-    }
-
     template <class Enum, class Native>
     Enum value_of(Native native, std::string_view field) {
         const std::optional<Enum> value = from_native<Enum>(native);
@@ -81,45 +76,56 @@ private:
         return format;
     }
 
-    template <class IdType, class Argument>
-    IdType resolve(const std::function<Result<IdType>(Argument)>& callback, std::type_identity_t<Argument> argument,
-                   std::string_view name) {
-        const Result<IdType> id = callback ? callback(argument) : make_error(Errc::invalid, "{}: it is empty", name);
-        if (!id) {
-            fail(id.error());
+    std::string semantic_of(const char* name, UINT index, std::string_view field) {
+        const Semantic semantic = Semantic::of(name != nullptr ? name : "", index);
+        if (Semantic::parse(semantic.text()) != semantic) {
+            fail(make_error(Errc::invalid, "{}: \"{}\" is not the name of a semantic", field, semantic.name));
         }
-        return id ? *id : IdType{};
+        return semantic.text();
     }
 
-    template <class Info>
-    void common(const Info& info) {
-        desc_.layout = resolve(resolver_.layout, info.pRootSignature, "resolver.layout");
-        beyond(info.Flags != D3D12_PIPELINE_STATE_FLAG_NONE, "Flags");
-        // Both 0 and 1 mean the first node.
-        if (std::max(info.NodeMask, 1U) != std::max<UINT>(resolver_.conventions.node_mask, 1)) {
-            fail({Errc::unsupported, "NodeMask: it is not Conventions::node_mask"});
+    void program() {
+        Program& program = desc_.program;
+        desc_.layout = resolve(resolver_.layout, native_.graphics.pRootSignature, "resolver.layout");
+        for (const Stage stage : pipeline_stages) {
+            if (const D3D12_SHADER_BYTECODE& bytecode = *native_.shader(stage); !bytes_of(bytecode).empty()) {
+                program.stages.push_back(
+                    {.stage = stage, .shader = resolve(resolver_.shader, bytecode, "resolver.shader")});
+            }
         }
+        if (native_.form == Form::compute || !bytes_of(native_.compute).empty()) {
+            program.kind = PipelineKind::compute;
+        } else if (!bytes_of(native_.mesh).empty()) {
+            program.kind = PipelineKind::mesh;
+        }
+        const UINT known =
+            program.kind == PipelineKind::compute ? 0 : later::dynamic_depth_bias | later::dynamic_strip_cut;
+        beyond((native_.flags() & ~known) != 0, "Flags");
+        node_mask(native_.graphics.NodeMask);
     }
 
-    void shader(Stage stage, const D3D12_SHADER_BYTECODE& bytecode) {
-        if (bytecode.pShaderBytecode != nullptr && bytecode.BytecodeLength != 0) {
-            desc_.program.stages.push_back(
-                {.stage = stage, .shader = resolve(resolver_.shader, bytecode, "resolver.shader")});
+    void input_layout(std::span<const D3D12_INPUT_ELEMENT_DESC> elements) {
+        std::vector<std::string> semantics;
+        std::vector<std::optional<std::uint32_t>> locations;
+        for (const D3D12_INPUT_ELEMENT_DESC& element : elements) {
+            semantics.push_back(semantic_of(element.SemanticName, element.SemanticIndex, "InputLayout.SemanticName"));
+            if (!status_ || element.InputSlot >= D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT) {
+                return fail({Errc::invalid, "InputLayout: an element has an InputSlot past 31"});
+            }
+            locations.push_back(dxbc::location_of(resolver_.conventions.semantics,
+                                                  Semantic::of(element.SemanticName, element.SemanticIndex)));
         }
-    }
-
-    void input_layout(const D3D12_INPUT_LAYOUT_DESC& layout) {
-        if (layout.NumElements > D3D12_IA_VERTEX_INPUT_STRUCTURE_ELEMENT_COUNT ||
-            (layout.NumElements != 0 && layout.pInputElementDescs == nullptr)) {
-            return fail({Errc::invalid, "InputLayout: its elements are missing, or more than 32"});
+        // Sorted, since the order of the elements means nothing once their offsets are known.
+        std::vector<std::string>& own = desc_.vertex_input.d3d12.semantics;
+        if (std::ranges::any_of(locations, std::logical_not())) {
+            own = semantics;
+            std::ranges::sort(own);
         }
         std::array<std::uint32_t, D3D12_IA_VERTEX_INPUT_RESOURCE_SLOT_COUNT> ends{};
-        for (const D3D12_INPUT_ELEMENT_DESC& element : std::span(layout.pInputElementDescs, layout.NumElements)) {
-            if (element.InputSlot >= ends.size() || element.SemanticName == nullptr) {
-                return fail({Errc::invalid, "InputLayout: an element has no SemanticName, or an InputSlot past 31"});
-            }
-            binding(element);
-            attribute(element, ends[element.InputSlot]);
+        for (std::size_t i = 0; i < elements.size(); ++i) {
+            const auto place = static_cast<std::uint32_t>(std::ranges::find(own, semantics[i]) - own.begin());
+            binding(elements[i]);
+            attribute(elements[i], own.empty() ? *locations[i] : place, ends[elements[i].InputSlot]);
         }
     }
 
@@ -140,13 +146,7 @@ private:
     }
 
     /// `end` is where the slot's last element ended.
-    void attribute(const D3D12_INPUT_ELEMENT_DESC& element, std::uint32_t& end) {
-        const std::optional<std::uint32_t> location =
-            location_of(resolver_.conventions, Semantic::of(element.SemanticName, element.SemanticIndex));
-        if (!location) {
-            return fail(make_error(Errc::unsupported, "InputLayout: {}{} is not in Conventions::semantics",
-                                   element.SemanticName, element.SemanticIndex));
-        }
+    void attribute(const D3D12_INPUT_ELEMENT_DESC& element, std::uint32_t location, std::uint32_t& end) {
         const Format format = format_of(element.Format, "InputLayout.Format");
         const FormatInfo info = format_info(format);
         const std::uint32_t alignment = std::max(info.alignment(), 1U);
@@ -154,16 +154,56 @@ private:
                                          ? (end + alignment - 1) / alignment * alignment
                                          : element.AlignedByteOffset;
         end = offset + info.size;
-        desc_.vertex_input.attributes.push_back({*location, element.InputSlot, format, offset});
+        desc_.vertex_input.attributes.push_back({location, element.InputSlot, format, offset});
+    }
+
+    /// Setting a pipeline sets its own value of such a state, so that value has to stay unless it is zero.
+    void dynamic(UINT flag, bool has_value, Dynamic without, D3d12StateFlag with) {
+        if ((native_.flags() & flag) != 0) {
+            has_value ? desc_.state.d3d12.flags.add(with) : desc_.state.dynamic.add(without);
+        }
+    }
+
+    void stream_output(const D3D12_STREAM_OUTPUT_DESC& info) {
+        if (info.NumEntries == 0) {
+            return;
+        }
+        D3d12StreamOutput& output = desc_.state.d3d12.stream_output;
+        for (const D3D12_SO_DECLARATION_ENTRY& entry : std::span(info.pSODeclaration, info.NumEntries)) {
+            output.outputs.push_back(
+                {entry.SemanticName != nullptr
+                     ? semantic_of(entry.SemanticName, entry.SemanticIndex, "StreamOutput.SemanticName")
+                     : "",
+                 entry.Stream, entry.StartComponent, entry.ComponentCount, entry.OutputSlot});
+        }
+        output.strides.assign(info.pBufferStrides, info.pBufferStrides + info.NumStrides);
+        output.rasterized_stream = info.RasterizedStream;
+    }
+
+    void views(const D3D12_VIEW_INSTANCING_DESC& info) {
+        D3d12State& own = desc_.state.d3d12;
+        bool layered = true;
+        for (const D3D12_VIEW_INSTANCE_LOCATION& view :
+             std::span(info.pViewInstanceLocations, info.ViewInstanceCount)) {
+            layered = layered && view.ViewportArrayIndex == 0 && view.RenderTargetArrayIndex == own.views.size();
+            own.views.push_back({view.ViewportArrayIndex, view.RenderTargetArrayIndex});
+        }
+        if (layered) {
+            desc_.targets.view_mask = (1U << std::exchange(own.views, {}).size()) - 1;
+        }
+        if (info.ViewInstanceCount != 0 && info.Flags != D3D12_VIEW_INSTANCING_FLAG_NONE) {
+            beyond(info.Flags != D3D12_VIEW_INSTANCING_FLAG_ENABLE_VIEW_INSTANCE_MASKING, "ViewInstancing.Flags");
+            own.flags.add(D3d12StateFlag::view_masking);
+        }
     }
 
     void assembly(const D3D12_GRAPHICS_PIPELINE_STATE_DESC& info) {
         VertexInput& input = desc_.vertex_input;
         const auto cut = value_of<StripCut>(info.IBStripCutValue, "IBStripCutValue");
         input.primitive_restart = cut != StripCut::none;
-        if (input.primitive_restart && cut != resolver_.conventions.strip_cut) {
-            fail({Errc::unsupported, "IBStripCutValue: it is not Conventions::strip_cut"});
-        }
+        input.d3d12.strip_cut = cut != resolver_.conventions.strip_cut ? cut : StripCut::none;
+        dynamic(later::dynamic_strip_cut, input.primitive_restart, Dynamic::primitive_restart,
+                D3d12StateFlag::dynamic_strip_cut);
         switch (info.PrimitiveTopologyType) {
         case D3D12_PRIMITIVE_TOPOLOGY_TYPE_POINT: input.topology = Topology::point_list; break;
         case D3D12_PRIMITIVE_TOPOLOGY_TYPE_LINE: input.topology = Topology::line_list; break;
@@ -174,9 +214,6 @@ private:
     }
 
     void targets(const D3D12_GRAPHICS_PIPELINE_STATE_DESC& info) {
-        if (info.NumRenderTargets > max_color_targets) {
-            return fail({Errc::invalid, "NumRenderTargets: more than 8"});
-        }
         Targets& targets = desc_.targets;
         for (const DXGI_FORMAT format : std::span(info.RTVFormats, info.NumRenderTargets)) {
             targets.colors.push_back(format_of(format, "RTVFormats"));
@@ -184,24 +221,37 @@ private:
         targets.depth = format_of(info.DSVFormat, "DSVFormat");
         targets.stencil = key::has_stencil(targets.depth) ? targets.depth : Format::undefined;
         targets.samples = info.SampleDesc.Count;
-        beyond(info.SampleDesc.Quality != 0, "SampleDesc.Quality");
+        desc_.state.d3d12.sample_quality = info.SampleDesc.Quality;
+        desc_.state.multisample.sample_mask = info.SampleMask;
     }
 
     void raster(const D3D12_RASTERIZER_DESC& info) {
-        const auto bias = static_cast<float>(info.DepthBias);
+        const float bias = native_.depth_bias.value_or(static_cast<float>(info.DepthBias));
+        const bool biased = bias != 0 || info.SlopeScaledDepthBias != 0;
+        const Lines lines = native_.lines.value_or(lines_of(info));
+        dynamic(later::dynamic_depth_bias, biased, Dynamic::depth_bias, D3d12StateFlag::dynamic_depth_bias);
         desc_.state.raster = {
             .cull = value_of<Cull>(info.CullMode, "RasterizerState.CullMode"),
             .front_face = info.FrontCounterClockwise != FALSE ? FrontFace::counter_clockwise : FrontFace::clockwise,
             .polygon_mode = value_of<PolygonMode>(info.FillMode, "RasterizerState.FillMode"),
             .depth_clamp = info.DepthClipEnable == FALSE,
-            .depth_bias = {.enable = bias != 0 || info.SlopeScaledDepthBias != 0,
+            .depth_bias = {.enable = biased || desc_.state.dynamic.has(Dynamic::depth_bias),
                            .constant = bias,
                            .clamp = info.DepthBiasClamp,
                            .slope = info.SlopeScaledDepthBias},
-            .line_mode = line_mode_of(info, desc_.targets.samples > 1),
+            .line_mode = line_mode_of(lines, desc_.targets.samples > 1),
             .conservative = value_of<Conservative>(info.ConservativeRaster, "RasterizerState.ConservativeRaster")};
-        beyond(static_cast<std::int64_t>(bias) != info.DepthBias, "RasterizerState.DepthBias that no float equals");
-        beyond(info.ForcedSampleCount != 0, "RasterizerState.ForcedSampleCount");
+        beyond(!native_.depth_bias && static_cast<std::int64_t>(bias) != info.DepthBias,
+               "RasterizerState.DepthBias that no float equals");
+        beyond(lines > Lines::quadrilateral_narrow, "RasterizerState.LineRasterizationMode");
+        if (lines == Lines::quadrilateral_narrow) {
+            desc_.state.d3d12.flags.add(D3d12StateFlag::narrow_lines);
+        }
+        desc_.state.d3d12.forced_sample_count = info.ForcedSampleCount;
+        // A description's mask has a bit only for each sample of the targets.
+        beyond(info.ForcedSampleCount > desc_.targets.samples &&
+                   static_cast<UINT>(std::countr_one(native_.graphics.SampleMask)) < info.ForcedSampleCount,
+               "SampleMask that leaves out some of ForcedSampleCount");
     }
 
     void depth_stencil(const D3D12_DEPTH_STENCIL_DESC& info) {
@@ -211,23 +261,26 @@ private:
             state.depth_write = info.DepthWriteMask != D3D12_DEPTH_WRITE_MASK_ZERO;
             state.depth_compare = value_of<Compare>(info.DepthFunc, "DepthStencilState.DepthFunc");
         }
-        const auto face = [&](const D3D12_DEPTH_STENCILOP_DESC& ops) {
+        const auto face = [&](const D3D12_DEPTH_STENCILOP_DESC& ops, later::StencilMasks masks) {
             return StencilFace{.fail = value_of<StencilOp>(ops.StencilFailOp, "DepthStencilState.StencilFailOp"),
                                .pass = value_of<StencilOp>(ops.StencilPassOp, "DepthStencilState.StencilPassOp"),
                                .depth_fail =
                                    value_of<StencilOp>(ops.StencilDepthFailOp, "DepthStencilState.StencilDepthFailOp"),
                                .compare = value_of<Compare>(ops.StencilFunc, "DepthStencilState.StencilFunc"),
-                               .compare_mask = info.StencilReadMask,
-                               .write_mask = info.StencilWriteMask};
+                               .compare_mask = masks.read,
+                               .write_mask = masks.write};
         };
         if (info.StencilEnable != FALSE) {
             state.stencil_test = true;
-            state.front = face(info.FrontFace);
-            state.back = face(info.BackFace);
+            const later::StencilMasks masks{info.StencilReadMask, info.StencilWriteMask};
+            state.front = face(info.FrontFace, masks);
+            state.back = face(info.BackFace, native_.back_masks.value_or(masks));
         }
+        state.depth_bounds_test = native_.depth_bounds != FALSE;
         // With no DSVFormat, runtimes test against whatever view is bound.
         const bool tests = state.depth_test && (state.depth_write || state.depth_compare != Compare::always);
-        desc_.targets.formatless = desc_.targets.depth == Format::undefined && (tests || state.stencil_test);
+        desc_.targets.formatless =
+            desc_.targets.depth == Format::undefined && (tests || state.stencil_test || state.depth_bounds_test);
     }
 
     void blend(const D3D12_BLEND_DESC& info) {
@@ -262,21 +315,26 @@ private:
         return target;
     }
 
-    Result<PsoDesc> finish() { return status_ ? key::canonical_described(std::move(desc_)) : status_.error(); }
-
-    const Resolver& resolver_;
-    Result<> status_;
-    PsoDesc desc_;
+    const Description& native_;
 };
 
 } // namespace
 
+Result<PsoDesc> describe(const Description& native, const Resolver& resolver) {
+    return StateDescriber(native, resolver).run();
+}
+
 Result<PsoDesc> describe(const D3D12_GRAPHICS_PIPELINE_STATE_DESC& info, const Resolver& resolver) {
-    return Describer(resolver).run(info);
+    return describe(Description::of(info), resolver);
 }
 
 Result<PsoDesc> describe(const D3D12_COMPUTE_PIPELINE_STATE_DESC& info, const Resolver& resolver) {
-    return Describer(resolver).run(info);
+    return describe(Description::of(info), resolver);
+}
+
+Result<PsoDesc> describe(const D3D12_PIPELINE_STATE_STREAM_DESC& info, const Resolver& resolver) {
+    const Result<Description> native = Description::of(info);
+    return native ? describe(*native, resolver) : native.error();
 }
 
 } // namespace pso::d3d12

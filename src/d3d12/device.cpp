@@ -3,6 +3,8 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "d3d12/command_state.hpp"
+#include "d3d12/later.hpp"
+#include "d3d12/runtime.hpp"
 #include "platform/process.hpp"
 
 #include <algorithm>
@@ -37,6 +39,11 @@ Data query(ID3D12Device* device, D3D12_FEATURE feature, Data data = {}) {
     return SUCCEEDED(device->CheckFeatureSupport(feature, &data, sizeof(data))) ? data : Data{};
 }
 
+template <std::size_t words>
+std::array<UINT, words> query_later(ID3D12Device* device, later::Feature feature) {
+    return query<std::array<UINT, words>>(device, static_cast<D3D12_FEATURE>(feature));
+}
+
 Persistence persistence_of(const Device& device) {
     // Runtimes from before the question all had cached blobs.
     D3D12_FEATURE_DATA_SHADER_CACHE cache{};
@@ -51,26 +58,6 @@ Persistence persistence_of(const Device& device) {
     }
     return (cache.SupportFlags & D3D12_SHADER_CACHE_SUPPORT_SINGLE_PSO) != 0 ? Persistence::cached_blobs
                                                                              : Persistence::none;
-}
-
-/// An update of Windows, the Agility SDK or Wine makes blobs stale while the driver's version stays the same.
-ContentHash runtime_build() {
-    Writer stamp;
-    // Where there is a D3D12Core.dll, d3d12.dll only loads it.
-    HMODULE runtime = GetModuleHandleW(L"D3D12Core.dll");
-    runtime = runtime != nullptr ? runtime : GetModuleHandleW(L"d3d12.dll");
-    if (runtime != nullptr) {
-        const auto* const image = reinterpret_cast<const std::byte*>(runtime);
-        const auto* const headers = reinterpret_cast<const IMAGE_NT_HEADERS*>(
-            image + reinterpret_cast<const IMAGE_DOS_HEADER*>(image)->e_lfanew);
-        stamp.varint(headers->FileHeader.TimeDateStamp);
-        stamp.varint(headers->OptionalHeader.SizeOfImage);
-        stamp.varint(headers->OptionalHeader.CheckSum);
-    }
-    if (auto* const wine_build = platform::find_function<const char*()>(L"ntdll.dll", "wine_get_build_id")) {
-        stamp.text(wine_build());
-    }
-    return ContentHash::of(stamp.view());
 }
 
 /// The persistence counts, so that a launch under a capture tool leaves the libraries of other launches alone.
@@ -118,7 +105,29 @@ Device::Device(ID3D12Device* device) : base(device) {
         depth_bounds = options2.DepthBoundsTestSupported != FALSE;
         view_instancing = options3.ViewInstancingTier != D3D12_VIEW_INSTANCING_TIER_NOT_SUPPORTED;
         mesh = options7.MeshShaderTier != D3D12_MESH_SHADER_TIER_NOT_SUPPORTED;
+
+        const auto options15 = query_later<2>(device, later::Feature::options15);
+        separate_faces = query_later<3>(device, later::Feature::options14)[2] != 0;
+        fans = options15[0] != 0;
+        dynamic_strip_cut = options15[1] != 0;
+        dynamic_depth_bias = query_later<2>(device, later::Feature::options16)[0] != 0;
+        // This answer has grown by a word, and each runtime takes only its own size.
+        narrow_lines = query_later<10>(device, later::Feature::options19)[4] != 0 ||
+                       query_later<9>(device, later::Feature::options19)[4] != 0;
     }
+
+    const auto options5 = query<D3D12_FEATURE_DATA_D3D12_OPTIONS5>(device, D3D12_FEATURE_D3D12_OPTIONS5);
+    if (options5.RaytracingTier >= D3D12_RAYTRACING_TIER_1_0) {
+        device->QueryInterface(IID_PPV_ARGS(&with_tracing));
+    }
+    if (options5.RaytracingTier >= D3D12_RAYTRACING_TIER_1_1) {
+        device->QueryInterface(IID_PPV_ARGS(&with_additions));
+    }
+}
+
+Error Device::creation_error(HRESULT code, std::string_view action) const {
+    const HRESULT removal = base->GetDeviceRemovedReason();
+    return FAILED(removal) ? Error{Errc::device_lost, error_of(removal, action).message} : error_of(code, action);
 }
 
 bool Device::supports(DXGI_FORMAT format, D3D12_FORMAT_SUPPORT1 use) const {
@@ -126,9 +135,12 @@ bool Device::supports(DXGI_FORMAT format, D3D12_FORMAT_SUPPORT1 use) const {
     return (query(base.Get(), D3D12_FEATURE_FORMAT_SUPPORT, question).Support1 & use) == use;
 }
 
-bool Device::supports_samples(DXGI_FORMAT format, UINT samples) const {
+bool Device::supports_samples(DXGI_FORMAT format, UINT samples, UINT quality) const {
     const D3D12_FEATURE_DATA_MULTISAMPLE_QUALITY_LEVELS question{.Format = format, .SampleCount = samples};
-    return samples == 1 || query(base.Get(), D3D12_FEATURE_MULTISAMPLE_QUALITY_LEVELS, question).NumQualityLevels > 0;
+    // The standard and the centre pattern exist wherever any level does.
+    const UINT level = quality >= DXGI_CENTER_MULTISAMPLE_QUALITY_PATTERN ? 0 : quality;
+    return (samples == 1 && level == 0) ||
+           query(base.Get(), D3D12_FEATURE_MULTISAMPLE_QUALITY_LEVELS, question).NumQualityLevels > level;
 }
 
 Result<DeviceInfo> device_info(const Device& device, const Conventions& conventions) {
@@ -156,12 +168,16 @@ Result<DeviceInfo> device_info(const Device& device, const Conventions& conventi
                                  .vendor_id = desc.VendorId,
                                  .device_id = desc.DeviceId,
                                  .driver_version = static_cast<std::uint64_t>(version.QuadPart),
-                                 .driver_build = runtime_build(),
+                                 .driver_build = driver_build(desc),
                                  .features = features_hash(device, conventions),
                                  .translated = platform::is_translated()},
                     .capabilities = {.hit_feedback = device.persistence != Persistence::none,
                                      .mesh = device.mesh,
-                                     .always_dynamic = command_list_state}};
+                                     .always_dynamic = command_list_state,
+                                     .libraries = device.with_tracing != nullptr,
+                                     .ray_tracing = device.with_tracing != nullptr,
+                                     .d3d12_state = true,
+                                     .caches_ray_tracing = false}};
     // D3D12 has no UUID. The rest of the adapter's ids stand in: one device id can cover several chips.
     Writer board;
     board.fixed<std::uint32_t>(desc.SubSysId);

@@ -98,12 +98,4 @@ template <class Enum, class Native>
     return found == values.end() ? std::nullopt : std::optional(static_cast<Enum>(found - values.begin()));
 }
 
-/// The stages that a graphics description has members for.
-inline constexpr std::array<std::pair<Stage, D3D12_SHADER_BYTECODE D3D12_GRAPHICS_PIPELINE_STATE_DESC::*>, 5>
-    classic_stages{{{Stage::vertex, &D3D12_GRAPHICS_PIPELINE_STATE_DESC::VS},
-                    {Stage::tess_control, &D3D12_GRAPHICS_PIPELINE_STATE_DESC::HS},
-                    {Stage::tess_evaluation, &D3D12_GRAPHICS_PIPELINE_STATE_DESC::DS},
-                    {Stage::geometry, &D3D12_GRAPHICS_PIPELINE_STATE_DESC::GS},
-                    {Stage::fragment, &D3D12_GRAPHICS_PIPELINE_STATE_DESC::PS}}};
-
 } // namespace pso::d3d12

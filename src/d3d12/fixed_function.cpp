@@ -56,23 +56,27 @@ D3D12_RASTERIZER_DESC rasterizer_desc(const PsoDesc& desc) {
     return {.FillMode = to_native(raster.polygon_mode),
             .CullMode = to_native(raster.cull),
             .FrontCounterClockwise = raster.front_face == FrontFace::counter_clockwise,
-            .DepthBias = static_cast<INT>(bias.constant),
+            .DepthBias = has_whole_bias(raster) ? static_cast<INT>(bias.constant) : 0,
             .DepthBiasClamp = bias.clamp,
             .SlopeScaledDepthBias = bias.slope,
             .DepthClipEnable = clip,
             .MultisampleEnable = quadrilateral_lines,
             .AntialiasedLineEnable = raster.line_mode == LineMode::smooth,
+            .ForcedSampleCount = desc.state.d3d12.forced_sample_count,
             .ConservativeRaster = to_native(raster.conservative)};
 }
 
 D3D12_DEPTH_STENCIL_DESC depth_stencil_desc(const PsoDesc& desc) {
     const DepthStencil& state = desc.state.depth_stencil;
+    const auto mask = [&](std::uint8_t StencilFace::* member) {
+        return faces_share_masks(desc.state) ? *for_both_faces(desc.state, member) : state.front.*member;
+    };
     return {.DepthEnable = state.depth_test,
             .DepthWriteMask = state.depth_write ? D3D12_DEPTH_WRITE_MASK_ALL : D3D12_DEPTH_WRITE_MASK_ZERO,
             .DepthFunc = to_native(state.depth_compare),
             .StencilEnable = state.stencil_test,
-            .StencilReadMask = *for_both_faces(desc.state, &StencilFace::compare_mask),
-            .StencilWriteMask = *for_both_faces(desc.state, &StencilFace::write_mask),
+            .StencilReadMask = mask(&StencilFace::compare_mask),
+            .StencilWriteMask = mask(&StencilFace::write_mask),
             .FrontFace = stencil_face_desc(state.front),
             .BackFace = stencil_face_desc(state.back)};
 }

@@ -1,24 +1,29 @@
-// The blob is the magic, a count, each pipeline's name and revision, zeros up to a multiple of 16, then the library.
+// An ID3D12PipelineLibrary holds every pipeline that it has stored or loaded for as long as it lives, so that no
+// eviction would free anything. So none outlives one call here. To keep that cheap the entries are spread over small
+// volumes, each of which is one serialised library.
 //
 // A library can neither list, replace nor remove its entries, and answers a missing one just like a mismatched one.
 // Our index tells the two apart, and a refused entry is superseded under its next revision.
+//
+// The blob is the magic; a count, and each pipeline's name, revision and volume; a count, and each volume's size; and
+// then the volumes, each after zeros up to a multiple of 16. The first version has no volume numbers or sizes, and the
+// rest of it is one volume.
 #include "d3d12/state_cache.hpp"
 
 #include "base/text.hpp"
 
 #include <atomic>
-#include <condition_variable>
 #include <map>
 #include <mutex>
-#include <set>
 
 namespace pso::d3d12 {
 namespace {
 
-constexpr std::string_view library_magic = "DXL1";
+constexpr std::string_view first_library_magic = "DXL1";
+constexpr std::string_view library_magic = "DXL2";
 constexpr std::size_t library_alignment = 16;
-
-using Revisions = std::map<Digest, std::uint64_t>;
+/// A volume takes no more entries once it has this many bytes. Pipelines share code only within a volume.
+constexpr std::size_t full_volume = std::size_t{256} << 10;
 
 std::size_t padding_after(std::size_t size) {
     return (library_alignment - size % library_alignment) % library_alignment;
@@ -63,158 +68,186 @@ private:
     std::atomic<ULONG> references_{0};
 };
 
+struct Volume {
+    ComPtr<BlobOwner> owner{};
+    ByteView bytes{};  ///< They lie in those of `owner`.
+    bool busy = false; ///< A thread is adding to it.
+};
+
+struct Place {
+    std::uint64_t revision = 0;
+    std::size_t volume = 0;
+};
+
+struct Shelf {
+    std::map<Digest, Place> places{};
+    std::vector<Volume> volumes{};
+};
+
+Result<ComPtr<ID3D12PipelineLibrary>> open_volume(ID3D12Device1& device, const Volume& volume) {
+    ComPtr<ID3D12PipelineLibrary> library;
+    HRESULT code = device.CreatePipelineLibrary(volume.bytes.empty() ? nullptr : volume.bytes.data(),
+                                                volume.bytes.size(), IID_PPV_ARGS(&library));
+    if (SUCCEEDED(code) && volume.owner) {
+        code = library->SetPrivateDataInterface(BlobOwner::slot, volume.owner.Get());
+    }
+    return FAILED(code) ? Result<ComPtr<ID3D12PipelineLibrary>>(error_of(code, "open the pipeline library")) : library;
+}
+
+/// Nobody waits for a call of the runtime on another thread.
 class LibraryCache final : public StateCache {
 public:
-    LibraryCache(const ComPtr<BlobOwner>& blob, const ComPtr<ID3D12PipelineLibrary>& library, Revisions revisions)
-        : blob_(blob), library_(library), revisions_(std::move(revisions)) {}
+    LibraryCache(ID3D12Device1& device, Shelf shelf) : device_(device), shelf_(std::move(shelf)) {}
 
-    Result<Obtained> obtain(const Request& request, Digest name) override {
-        std::unique_lock lock(mutex_);
-        // A library must not load one pipeline twice at once.
-        load_ended_.wait(lock, [&] { return !loading_.contains(name); });
-        if (const auto waiting = unstored_.find(name); waiting != unstored_.end()) {
-            return Obtained{waiting->second.state, Hit::yes};
-        }
-        std::uint64_t next_revision = 0;
-        if (const auto stored = revisions_.find(name); stored != revisions_.end()) {
-            const std::uint64_t revision = stored->second;
-            Result<PipelineState> state = load(lock, request, name, revision);
+    Result<Obtained> obtain(const Request& request, Digest name, IfRefused if_refused) override {
+        const auto [place, volume] = find(name);
+        if (place) {
+            const Result<ComPtr<ID3D12PipelineLibrary>> library = open_volume(device_, volume);
+            Result<PipelineState> state =
+                library ? request.load(*library->Get(), entry_name(name, place->revision).c_str()) : library.error();
             if (state) {
                 return Obtained{*std::move(state), Hit::yes};
             }
-            if (state.error().code == Errc::out_of_memory || state.error().code == Errc::device_lost) {
+            if (spares_the_entry(state.error())) {
                 return state.error();
             }
-            next_revision = revision + 1;
         }
-        lock.unlock();
-
         Result<PipelineState> state = request.create();
         if (!state) {
             return state.error();
         }
-        lock.lock();
-        unstored_.try_emplace(name, Unstored{*state, next_revision});
-        lock.unlock();
-        // During an export it stays in the queue, for the next store or export.
-        if (const std::unique_lock storing(storing_, std::try_to_lock); storing) {
-            store_queued();
+        if (!place || if_refused == IfRefused::replace) {
+            store(name, place ? place->revision + 1 : 0, *state->Get());
         }
         return Obtained{*std::move(state), Hit::no};
     }
 
     Result<Bytes> serialize() override {
-        const std::lock_guard no_stores(storing_);
-        store_queued();
-        if (revisions_.empty()) {
-            return Bytes(); // Some runtimes fail to serialise an empty library.
+        std::unique_lock lock(mutex_);
+        const Shelf shelf = shelf_;
+        lock.unlock();
+        if (shelf.places.empty()) {
+            return Bytes();
         }
-        Writer index;
-        index.raw(as_bytes(library_magic));
-        index.varint(revisions_.size());
-        for (const auto& [name, revision] : revisions_) {
-            index.id(name);
-            index.varint(revision);
+        Writer out;
+        out.raw(as_bytes(library_magic));
+        out.varint(shelf.places.size());
+        for (const auto& [name, place] : shelf.places) {
+            out.id(name);
+            out.varint(place.revision);
+            out.varint(place.volume);
         }
-        const std::size_t start = index.size() + padding_after(index.size());
-        const std::size_t size = library_->GetSerializedSize();
-        Bytes blob = std::move(index).take();
-        blob.resize(start + size);
-        if (const HRESULT code = library_->Serialize(blob.data() + start, size); FAILED(code)) {
-            return error_of(code, "serialise the pipeline library");
+        out.varint(shelf.volumes.size());
+        for (const Volume& volume : shelf.volumes) {
+            out.varint(volume.bytes.size());
         }
-        return blob;
+        for (const Volume& volume : shelf.volumes) {
+            out.raw(Bytes(padding_after(out.size())));
+            out.raw(volume.bytes);
+        }
+        return std::move(out).take();
     }
 
 private:
-    struct Unstored {
-        PipelineState state;
-        std::uint64_t revision;
-    };
-
-    /// Unlocks meanwhile.
-    [[nodiscard]] Result<PipelineState> load(std::unique_lock<std::mutex>& lock, const Request& request, Digest name,
-                                             std::uint64_t revision) {
-        loading_.insert(name);
-        lock.unlock();
-        Result<PipelineState> state = request.load(*library_.Get(), entry_name(name, revision).c_str());
-        lock.lock();
-        loading_.erase(name);
-        load_ended_.notify_all();
-        return state;
+    [[nodiscard]] std::pair<std::optional<Place>, Volume> find(Digest name) {
+        const std::lock_guard lock(mutex_);
+        const auto found = shelf_.places.find(name);
+        return found == shelf_.places.end()
+                   ? std::pair<std::optional<Place>, Volume>()
+                   : std::pair(std::optional(found->second), shelf_.volumes[found->second.volume]);
     }
 
-    /// With `storing_` held. A failure costs only a compile in the next launch.
-    void store_queued() {
+    /// A failure costs only a compile in the next launch.
+    void store(Digest name, std::uint64_t revision, ID3D12PipelineState& state) {
         std::unique_lock lock(mutex_);
-        while (!unstored_.empty()) {
-            const auto [name, entry] = *unstored_.begin();
-            // Two threads may have compiled it.
-            if (const auto stored = revisions_.find(name);
-                stored == revisions_.end() || stored->second < entry.revision) {
-                lock.unlock();
-                const HRESULT code =
-                    library_->StorePipeline(entry_name(name, entry.revision).c_str(), entry.state.Get());
-                lock.lock();
-                if (SUCCEEDED(code)) {
-                    revisions_[name] = entry.revision;
-                }
-            }
-            unstored_.erase(name);
+        // Two threads may have compiled it.
+        if (const auto stored = shelf_.places.find(name);
+            stored != shelf_.places.end() && stored->second.revision >= revision) {
+            return;
+        }
+        std::vector<Volume>& volumes = shelf_.volumes;
+        const auto has_room = [](const Volume& one) { return !one.busy && one.bytes.size() < full_volume; };
+        const auto number = static_cast<std::size_t>(std::ranges::find_if(volumes, has_room) - volumes.begin());
+        volumes.resize(std::max(volumes.size(), number + 1));
+        const Volume before = volumes[number];
+        volumes[number].busy = true;
+        lock.unlock();
+
+        std::optional<Volume> after = with_entry(before, entry_name(name, revision), state);
+
+        lock.lock();
+        volumes[number] = after.value_or(before);
+        if (after) {
+            shelf_.places[name] = {revision, number};
         }
     }
 
-    ComPtr<BlobOwner> blob_; ///< Also held here, so that it outlasts the library's own destructor.
-    ComPtr<ID3D12PipelineLibrary> library_;
+    [[nodiscard]] std::optional<Volume> with_entry(const Volume& volume, const std::wstring& name,
+                                                   ID3D12PipelineState& state) const {
+        const Result<ComPtr<ID3D12PipelineLibrary>> library = open_volume(device_, volume);
+        if (!library || FAILED((*library)->StorePipeline(name.c_str(), &state))) {
+            return std::nullopt;
+        }
+        Bytes bytes((*library)->GetSerializedSize());
+        if (FAILED((*library)->Serialize(bytes.data(), bytes.size()))) {
+            return std::nullopt;
+        }
+        const ComPtr<BlobOwner> owner(new BlobOwner(std::move(bytes)));
+        return Volume{owner, owner->bytes()};
+    }
 
-    /// Keeps the library from outgrowing the size that it has just reported. Only an export waits for it.
-    std::mutex storing_;
+    ID3D12Device1& device_;
     std::mutex mutex_;
-    std::condition_variable load_ended_;
-    std::set<Digest> loading_;
-    std::map<Digest, Unstored> unstored_;
-    Revisions revisions_; ///< Changed under both mutexes, so either is enough to read it.
+    Shelf shelf_;
 };
 
-/// Leaves `blob` at the library's own bytes.
-Result<Revisions> read_index(ByteView& blob) {
-    Revisions revisions;
+Result<Shelf> read_shelf(Bytes blob) {
+    Shelf shelf;
     if (blob.empty()) {
-        return revisions;
+        return shelf;
     }
-    Reader in(blob);
-    const bool ours = as_text(in.raw(library_magic.size())) == library_magic;
-    for (std::size_t left = ours ? in.count(sizeof(Digest)) : 0; left > 0 && in.ok(); --left) {
-        const auto name = in.id<Digest>();
-        revisions[name] = in.varint();
+    const ComPtr<BlobOwner> owner(new BlobOwner(std::move(blob)));
+    Reader in(owner->bytes());
+    const std::string_view magic = as_text(in.raw(library_magic.size()));
+    const bool has_volumes = magic == library_magic;
+    if (!has_volumes && magic != first_library_magic) {
+        in.fail();
     }
-    (void)in.raw(padding_after(blob.size() - in.rest().size()));
-    blob = in.rest();
-    if (!ours || blob.empty()) {
-        return Error{Errc::damaged, "the data is not a D3D12 pipeline library"};
+    for (std::size_t left = in.count(sizeof(Digest)); left > 0 && in.ok(); --left) {
+        Place& place = shelf.places[in.id<Digest>()];
+        place.revision = in.varint();
+        place.volume = has_volumes ? in.count() : 0;
     }
-    return revisions;
+    std::vector<std::uint64_t> sizes(has_volumes ? in.count() : 1);
+    for (std::uint64_t& size : sizes) {
+        size = has_volumes ? in.varint() : 0;
+    }
+    for (const std::uint64_t size : sizes) {
+        (void)in.raw(padding_after(owner->bytes().size() - in.rest().size()));
+        shelf.volumes.push_back({owner, in.raw(has_volumes ? size : in.rest().size())});
+    }
+    const auto is_lost = [&](const auto& entry) {
+        return entry.second.volume >= sizes.size() || shelf.volumes[entry.second.volume].bytes.empty();
+    };
+    if (!in.finished() || std::ranges::any_of(shelf.places, is_lost)) {
+        return Error{Errc::damaged, "the data is not a set of D3D12 pipeline libraries"};
+    }
+    return shelf;
 }
 
 } // namespace
 
 Result<std::unique_ptr<DriverCache>> open_library_cache(ID3D12Device1& device, Bytes blob) {
-    const ComPtr<BlobOwner> owner(new BlobOwner(std::move(blob)));
-    ByteView bytes = owner->bytes();
-    Result<Revisions> revisions = read_index(bytes);
-    if (!revisions) {
-        return revisions.error();
+    Result<Shelf> shelf = read_shelf(std::move(blob));
+    if (!shelf) {
+        return shelf.error();
     }
-    ComPtr<ID3D12PipelineLibrary> library;
-    HRESULT code =
-        device.CreatePipelineLibrary(bytes.empty() ? nullptr : bytes.data(), bytes.size(), IID_PPV_ARGS(&library));
-    if (SUCCEEDED(code)) {
-        code = library->SetPrivateDataInterface(BlobOwner::slot, owner.Get());
+    // One runtime wrote all of the volumes, so one of them shows whether it is still the same.
+    const Volume trial = shelf->places.empty() ? Volume{} : shelf->volumes[shelf->places.begin()->second.volume];
+    if (const Result<ComPtr<ID3D12PipelineLibrary>> library = open_volume(device, trial); !library) {
+        return library.error();
     }
-    if (FAILED(code)) {
-        return error_of(code, "open the pipeline library");
-    }
-    return std::unique_ptr<DriverCache>(std::make_unique<LibraryCache>(owner, library, *std::move(revisions)));
+    return std::unique_ptr<DriverCache>(std::make_unique<LibraryCache>(device, *std::move(shelf)));
 }
 
 } // namespace pso::d3d12

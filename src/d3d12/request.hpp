@@ -1,50 +1,32 @@
-// One pipeline in D3D12's terms, and the calls that make it.
+// The calls that make one pipeline state.
 #pragma once
 
-#include "base/bytes.hpp"
-#include "d3d12/conventions.hpp"
+#include "d3d12/description.hpp"
 #include "d3d12/device.hpp"
-
-#include <vector>
 
 namespace pso::d3d12 {
 
 using PipelineState = ComPtr<ID3D12PipelineState>;
 
-/// Points into itself and into the CreateInfo, which `check_support` must have passed.
+/// Borrows both of its arguments.
 class Request {
 public:
-    Request(const Device& device, const Conventions& conventions, const CreateInfo& info);
-    Request(const Request&) = delete;
-    Request& operator=(const Request&) = delete;
+    /// `given` is the stream that `desc` was read from, if any, so that the runtime gets that very one.
+    Request(const Device& device, const Description& desc, const D3D12_PIPELINE_STATE_STREAM_DESC* given = nullptr)
+        : device_(device), desc_(desc), given_(given) {}
 
-    /// For the extension hook to edit.
-    [[nodiscard]] NativeInfo native();
-
-    /// `cached` is what `GetCachedBlob` gave, or empty.
+    /// `cached` is what `GetCachedBlob` gave, or empty. It takes the place of the description's own.
     [[nodiscard]] Result<PipelineState> create(ByteView cached = {}) const;
     [[nodiscard]] Result<PipelineState> load(ID3D12PipelineLibrary& library, const wchar_t* name) const;
 
 private:
-    void set_shaders(const CreateInfo& info);
-    void set_vertex_input(const Conventions& conventions, const VertexInput& input);
-    void set_targets(const Targets& targets);
-
-    /// The classic structs reach more runtimes and tools, so a stream is only for what they cannot say.
-    [[nodiscard]] bool needs_stream() const;
-    [[nodiscard]] Bytes stream(D3D12_CACHED_PIPELINE_STATE cached) const;
+    /// Calls `use` with D3D12's struct for the description's form.
+    template <class Use>
+    [[nodiscard]] HRESULT with_native(ByteView cached, const Use& use) const;
 
     const Device& device_;
-    PipelineKind kind_;
-    D3D12_COMPUTE_PIPELINE_STATE_DESC compute_{};
-    D3D12_GRAPHICS_PIPELINE_STATE_DESC graphics_{};
-    std::vector<Semantic> semantics_;
-    std::vector<D3D12_INPUT_ELEMENT_DESC> elements_;
-
-    D3D12_SHADER_BYTECODE task_{};
-    D3D12_SHADER_BYTECODE mesh_{};
-    bool depth_bounds_ = false;
-    std::vector<D3D12_VIEW_INSTANCE_LOCATION> views_;
+    const Description& desc_;
+    const D3D12_PIPELINE_STATE_STREAM_DESC* given_;
 };
 
 } // namespace pso::d3d12

@@ -6,8 +6,8 @@
 
 namespace pso::d3d12 {
 
-/// D3D12 has one compare mask, write mask and reference for both faces. This is the value of one of those that serves
-/// both, or nothing if each face needs its own.
+/// Most devices have one compare mask, write mask and reference for both faces. This is the value of one of those that
+/// serves both, or nothing if each face needs its own.
 [[nodiscard]] inline std::optional<std::uint8_t> for_both_faces(const RenderState& state,
                                                                 std::uint8_t StencilFace::* member) {
     const auto matters = [member](const StencilFace& face) {
@@ -28,7 +28,12 @@ namespace pso::d3d12 {
     return matters(front) ? std::nullopt : std::optional(back.*member);
 }
 
-/// The reference to set. A Binder sets it again only when the references change, so it depends on nothing else.
+[[nodiscard]] inline bool faces_share_masks(const RenderState& state) {
+    return for_both_faces(state, &StencilFace::compare_mask) && for_both_faces(state, &StencilFace::write_mask);
+}
+
+/// The reference to set on such a device. A Binder sets it again only when the references change, so it depends on
+/// nothing else.
 [[nodiscard]] inline std::uint8_t stencil_reference(const DepthStencil& tests) {
     return tests.front.reference != 0 ? tests.front.reference : tests.back.reference;
 }

@@ -186,11 +186,13 @@ Topology class_of(Topology topology, bool restart, Shape shape) {
 
 Shape shape_of(const Program& program) {
     const bool library = program.flags.has(ProgramFlag::library);
+    const bool growable = !library && program.d3d12.flags.has(D3d12ProgramFlag::allows_additions);
     // A library without the vertex stages may be linked to a geometry shader.
     Shape shape{.kind = program.kind,
                 .tessellation = false,
                 .geometry = library && !program.parts.has(Part::pre_raster),
-                .library = library,
+                .library = library || growable,
+                .growable = growable,
                 .links = !program.libraries.empty()};
     for (const ShaderStage& stage : program.stages) {
         shape.tessellation = shape.tessellation || stage.stage == Stage::tess_evaluation;
@@ -227,7 +229,8 @@ InputDraft draft(const VertexInput& input, Shape shape, DynamicSet dynamic) {
                       .attributes = input.attributes,
                       .topology = input.topology,
                       .primitive_restart = input.primitive_restart,
-                      .patch_size = input.patch_size};
+                      .patch_size = input.patch_size,
+                      .d3d12 = {input.d3d12.semantics, input.d3d12.strip_cut}};
     const Clearer clear(result, dynamic);
     clear.when(Dynamic::vertex_input, &InputDraft::bindings, &InputDraft::attributes);
     clear.when(Dynamic::primitive_restart, &InputDraft::primitive_restart);
@@ -242,6 +245,7 @@ InputDraft draft(const VertexInput& input, Shape shape, DynamicSet dynamic) {
 
 StateDraft draft(const RenderState& state, Shape shape, Attachments attachments, DynamicSet added) {
     const DynamicSet dynamic = state.dynamic | added;
+    const auto& [flags, quality, forced_samples, output, views, spelling] = state.d3d12;
     StateDraft result{.raster = state.raster,
                       .viewports = {state.viewports.count, state.viewports.fixed, state.viewports.fixed_scissors},
                       .multisample = state.multisample,
@@ -250,7 +254,13 @@ StateDraft draft(const RenderState& state, Shape shape, Attachments attachments,
                       .shading_rate = dynamic.has(Dynamic::shading_rate) ? ShadingRate{} : state.shading_rate,
                       .dynamic = dynamic,
                       .extension = state.extension,
-                      .vulkan = state.vulkan};
+                      .vulkan = state.vulkan,
+                      .d3d12 = {flags,
+                                quality,
+                                forced_samples,
+                                {output.outputs, output.strides, output.rasterized_stream},
+                                views,
+                                spelling}};
     clear_ignored(result.raster, dynamic, shape);
     clear_ignored(result.viewports, dynamic);
     clear_ignored(result.multisample, dynamic, attachments);

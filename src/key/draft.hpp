@@ -17,11 +17,12 @@ struct Shape {
     PipelineKind kind = PipelineKind::graphics;
     bool tessellation = true;
     bool geometry = true;
-    bool library = false;
-    bool links = false; ///< It has libraries, and then no state of its own.
+    bool library = false;  ///< Others may link it.
+    bool growable = false; ///< It is such a library, and rays are traced with it all the same.
+    bool links = false;    ///< It has libraries, and then no state of its own.
 
     /// Whether rays are traced with it, so that it has group handles.
-    [[nodiscard]] bool traces() const { return kind == PipelineKind::ray_tracing && !library; }
+    [[nodiscard]] bool traces() const { return kind == PipelineKind::ray_tracing && (!library || growable); }
     [[nodiscard]] bool involves_libraries() const { return library || links; }
     /// Whether it has the other three parts of a description.
     [[nodiscard]] bool draws() const {
@@ -57,6 +58,13 @@ struct BindingsDraft {
     }
 };
 
+struct D3d12InputDraft {
+    using Model = D3d12Input;
+
+    std::span<const std::string> semantics{};
+    d3d12::StripCut strip_cut = d3d12::StripCut::none;
+};
+
 struct InputDraft {
     using Model = VertexInput;
 
@@ -65,6 +73,7 @@ struct InputDraft {
     Topology topology = Topology::triangle_list;
     bool primitive_restart = false;
     std::uint32_t patch_size = 0;
+    D3d12InputDraft d3d12{};
 };
 
 struct ViewportsDraft {
@@ -73,6 +82,25 @@ struct ViewportsDraft {
     std::uint32_t count = 1;
     std::span<const Viewport> fixed{};
     std::span<const Scissor> fixed_scissors{};
+};
+
+struct StreamOutputDraft {
+    using Model = D3d12StreamOutput;
+
+    std::span<const D3d12Output> outputs{};
+    std::span<const std::uint32_t> strides{};
+    std::uint32_t rasterized_stream = 0;
+};
+
+struct D3d12StateDraft {
+    using Model = D3d12State;
+
+    Flags<D3d12StateFlag> flags{};
+    std::uint32_t sample_quality = 0;
+    std::uint32_t forced_sample_count = 0;
+    StreamOutputDraft stream_output{};
+    std::span<const D3d12View> views{};
+    ByteView spelling{};
 };
 
 struct StateDraft {
@@ -87,6 +115,7 @@ struct StateDraft {
     DynamicSet dynamic{};
     ByteView extension{};
     ByteView vulkan{};
+    D3d12StateDraft d3d12{};
 };
 
 struct TargetsDraft {

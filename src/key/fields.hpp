@@ -47,6 +47,7 @@ constexpr void fields(Of<ShaderStage>, const F& f, T&... t) {
     f(5, "subgroup_size", t.subgroup_size...);
     f(6, "flags", t.flags...);
     f(7, "vulkan", t.vulkan...);
+    f(8, "d3d12_name", t.d3d12_name...);
 }
 
 template <class F, class... T>
@@ -56,6 +57,7 @@ constexpr void fields(Of<ShaderGroup>, const F& f, T&... t) {
     f(3, "closest_hit", t.closest_hit...);
     f(4, "any_hit", t.any_hit...);
     f(5, "intersection", t.intersection...);
+    f(6, "d3d12", t.d3d12...);
 }
 
 template <class F, class... T>
@@ -77,6 +79,7 @@ constexpr void fields(Of<Program>, const F& f, T&... t) {
     f(6, "parts", t.parts...);
     f(7, "libraries", t.libraries...);
     f(8, "ray_tracing", t.ray_tracing...);
+    f(9, "d3d12", t.d3d12...);
 }
 
 template <class F, class... T>
@@ -102,6 +105,7 @@ constexpr void fields(Of<VertexInput>, const F& f, T&... t) {
     f(3, "topology", t.topology...);
     f(4, "primitive_restart", t.primitive_restart...);
     f(5, "patch_size", t.patch_size...);
+    f(6, "d3d12", t.d3d12...);
 }
 
 template <class F, class... T>
@@ -260,6 +264,78 @@ constexpr void fields(Of<RenderState>, const F& f, T&... t) {
     f(7, "dynamic", t.dynamic...);
     f(8, "extension", t.extension...);
     f(9, "vulkan", t.vulkan...);
+    f(10, "d3d12", t.d3d12...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Input>, const F& f, T&... t) {
+    f(1, "semantics", t.semantics...);
+    f(2, "strip_cut", t.strip_cut...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Output>, const F& f, T&... t) {
+    f(1, "semantic", t.semantic...);
+    f(2, "stream", t.stream...);
+    f(3, "first_component", t.first_component...);
+    f(4, "components", t.components...);
+    f(5, "slot", t.slot...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12StreamOutput>, const F& f, T&... t) {
+    f(1, "outputs", t.outputs...);
+    f(2, "strides", t.strides...);
+    f(3, "rasterized_stream", t.rasterized_stream...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12View>, const F& f, T&... t) {
+    f(1, "viewport", t.viewport...);
+    f(2, "layer", t.layer...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12State>, const F& f, T&... t) {
+    f(1, "flags", t.flags...);
+    f(2, "sample_quality", t.sample_quality...);
+    f(3, "forced_sample_count", t.forced_sample_count...);
+    f(4, "stream_output", t.stream_output...);
+    f(5, "views", t.views...);
+    f(6, "spelling", t.spelling...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Group>, const F& f, T&... t) {
+    f(1, "name", t.name...);
+    f(2, "closest_hit", t.closest_hit...);
+    f(3, "any_hit", t.any_hit...);
+    f(4, "intersection", t.intersection...);
+    f(5, "in_bytecode", t.in_bytecode...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Association>, const F& f, T&... t) {
+    f(1, "kind", t.kind...);
+    f(2, "layout", t.layout...);
+    f(3, "subobject", t.subobject...);
+    f(4, "exports", t.exports...);
+    f(5, "implicit", t.implicit...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Import>, const F& f, T&... t) {
+    f(1, "library", t.library...);
+    f(2, "name", t.name...);
+    f(3, "renames", t.renames...);
+}
+
+template <class F, class... T>
+constexpr void fields(Of<D3d12Program>, const F& f, T&... t) {
+    f(1, "flags", t.flags...);
+    f(2, "associations", t.associations...);
+    f(3, "imports", t.imports...);
+    f(4, "spelling", t.spelling...);
 }
 
 /// A type that stands in for a struct of the description has the same member names, and calls that struct `Model`.
@@ -361,6 +437,14 @@ template <>
 inline constexpr std::size_t limit<ShaderGroup> = 16384;
 template <>
 inline constexpr std::size_t limit<Digest> = 8192;
+template <>
+inline constexpr std::size_t limit<std::string> = 16384;
+template <>
+inline constexpr std::size_t limit<D3d12Association> = 8192;
+template <>
+inline constexpr std::size_t limit<D3d12Import> = 16384;
+template <>
+inline constexpr std::size_t limit<D3d12Output> = 512;
 template <>
 inline constexpr std::size_t limit<Constant> = 1024;
 template <>

@@ -8,7 +8,7 @@
 namespace pso::key {
 namespace {
 
-/// Indexed by value, except for those from `Format::argb4_unorm` on, which follow the rest.
+/// Indexed by value, except for the `later_formats`, which follow the rest.
 constexpr std::string_view format_names[] = {"undefined",
                                              "rg4_unorm",
                                              "rgba4_unorm",
@@ -141,10 +141,15 @@ constexpr std::string_view format_names[] = {"undefined",
                                              "d24_unorm_s8_uint",
                                              "d32_float_s8_uint",
                                              "argb4_unorm",
-                                             "abgr4_unorm"};
+                                             "abgr4_unorm",
+                                             "a8_unorm",
+                                             "bgrx8_unorm",
+                                             "a2b10g10r10_xr_bias",
+                                             "bgrx8_srgb"};
 constexpr std::size_t core_format_count = static_cast<std::size_t>(Format::d32_float_s8_uint) + 1;
-constexpr std::size_t format_gap = static_cast<std::size_t>(Format::argb4_unorm) - core_format_count;
-static_assert(std::size(format_names) + format_gap == static_cast<std::size_t>(Format::abgr4_unorm) + 1);
+constexpr std::array later_formats{Format::argb4_unorm, Format::abgr4_unorm,         Format::a8_unorm,
+                                   Format::bgrx8_unorm, Format::a2b10g10r10_xr_bias, Format::bgrx8_srgb};
+static_assert(std::size(format_names) == core_format_count + later_formats.size());
 
 /// A table that has missed an enumerator does not compile.
 template <auto Last, std::size_t Size>
@@ -168,9 +173,10 @@ Names names(PipelineKind) {
 
 Names names(Stage) {
     static constexpr std::string_view table[] = {
-        "vertex", "tess_control",   "tess_evaluation", "geometry",    "fragment", "compute",      "task",
-        "mesh",   "ray_generation", "any_hit",         "closest_hit", "miss",     "intersection", "callable"};
-    return up_to<Stage::callable>(table);
+        "vertex",       "tess_control", "tess_evaluation", "geometry", "fragment",    "compute",
+        "task",         "mesh",         "ray_generation",  "any_hit",  "closest_hit", "miss",
+        "intersection", "callable",     "dxil_export"};
+    return up_to<Stage::dxil_export>(table);
 }
 
 Names names(Part) {
@@ -393,13 +399,36 @@ Names names(RateCombiner) {
     return up_to<RateCombiner::multiply>(table);
 }
 
+Names names(d3d12::StripCut) {
+    static constexpr std::string_view table[] = {"none", "index16", "index32"};
+    return up_to<d3d12::StripCut::index32>(table);
+}
+
+Names names(D3d12StateFlag) {
+    static constexpr std::string_view table[] = {"dynamic_depth_bias", "dynamic_strip_cut", "narrow_lines",
+                                                 "view_masking"};
+    return up_to<D3d12StateFlag::view_masking>(table);
+}
+
+Names names(D3d12AssociationKind) {
+    static constexpr std::string_view table[] = {"local_root_signature", "global_root_signature", "in_bytecode"};
+    return up_to<D3d12AssociationKind::in_bytecode>(table);
+}
+
+Names names(D3d12ProgramFlag) {
+    static constexpr std::string_view table[] = {"needs_external_definitions", "offers_definitions",
+                                                 "allows_additions",           "addition",
+                                                 "no_shader_config",           "no_pipeline_config"};
+    return up_to<D3d12ProgramFlag::no_pipeline_config>(table);
+}
+
 std::string name_of(Format format) {
     const auto value = static_cast<std::size_t>(format);
     if (value < core_format_count) {
         return std::string(format_names[value]);
     }
-    const bool named = format >= Format::argb4_unorm && format <= Format::abgr4_unorm;
-    return named ? std::string(format_names[value - format_gap]) : std::to_string(value);
+    const auto later = static_cast<std::size_t>(std::ranges::find(later_formats, format) - later_formats.begin());
+    return later < later_formats.size() ? std::string(format_names[core_format_count + later]) : std::to_string(value);
 }
 
 std::string flag_names(std::uint64_t bits, Names members) {
@@ -438,7 +467,7 @@ Result<Format> format_named(std::string_view text) {
     if (!index) {
         return index.error();
     }
-    return static_cast<Format>(*index < core_format_count ? *index : *index + format_gap);
+    return *index < core_format_count ? static_cast<Format>(*index) : later_formats[*index - core_format_count];
 }
 
 } // namespace pso::key

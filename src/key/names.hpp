@@ -38,6 +38,10 @@ using Names = std::span<const std::string_view>;
 [[nodiscard]] Names names(Channel);
 [[nodiscard]] Names names(LogicOp);
 [[nodiscard]] Names names(RateCombiner);
+[[nodiscard]] Names names(d3d12::StripCut);
+[[nodiscard]] Names names(D3d12StateFlag);
+[[nodiscard]] Names names(D3d12AssociationKind);
+[[nodiscard]] Names names(D3d12ProgramFlag);
 
 /// Its name, or its number if it has none.
 [[nodiscard]] std::string name_of(Format format);

@@ -78,17 +78,49 @@ Result<> validate_group(const Path& path, const ShaderGroup& group, std::span<co
         std::uint32_t position;
         Use use;
         Flags<Stage> allowed;
+        bool imported = false;
     } members[] = {{"general", group.general, only_in(GroupKind::general), {ray_generation, miss, callable}},
-                   {"closest_hit", group.closest_hit, of_hits, {closest_hit}},
-                   {"any_hit", group.any_hit, of_hits, {any_hit}},
-                   {"intersection", group.intersection, only_in(GroupKind::procedural), {intersection}}};
-    for (const auto& [name, position, use, allowed] : members) {
-        const bool given = position != ShaderGroup::none;
+                   {"closest_hit", group.closest_hit, of_hits, {closest_hit}, !group.d3d12.closest_hit.empty()},
+                   {"any_hit", group.any_hit, of_hits, {any_hit}, !group.d3d12.any_hit.empty()},
+                   {"intersection",
+                    group.intersection,
+                    only_in(GroupKind::procedural),
+                    {intersection},
+                    !group.d3d12.intersection.empty()}};
+    for (const auto& [name, position, use, allowed, imported] : members) {
+        if (imported && position != ShaderGroup::none) {
+            return refuse(path / name, "d3d12.{} names one too", name);
+        }
+        const bool given = imported || position != ShaderGroup::none;
         if (use == (given ? Use::never : Use::required)) {
             return refuse(path / name, "a {} group {} one", name_of(group.kind), given ? "cannot have" : "needs");
         }
-        if (given && (position >= stages.size() || !allowed.has(stages[position].stage))) {
+        if (given && !imported && (position >= stages.size() || !allowed.has(stages[position].stage))) {
             return refuse(path / name, "program.stages[{}] is not a {} stage", position, name_of(allowed));
+        }
+    }
+    return {};
+}
+
+Result<> validate_state_object(const Path& path, const Program& program) {
+    const D3d12Program& object = program.d3d12;
+    if (object.flags.has(D3d12ProgramFlag::addition) &&
+        (program.libraries.empty() || program.flags.has(ProgramFlag::library))) {
+        return refuse(path / "flags", "an addition is no library, and program.libraries starts with what it grows");
+    }
+    for (std::size_t index = 0; index < object.associations.size(); ++index) {
+        const D3d12Association& one = object.associations[index];
+        const bool named = one.kind == D3d12AssociationKind::in_bytecode;
+        if (named == one.subobject.empty() || named == static_cast<bool>(one.layout)) {
+            return refuse((path / "associations")[index], "a root signature has a layout, and any other a subobject");
+        }
+        if (one.implicit && (named || !one.exports.empty())) {
+            return refuse((path / "associations")[index] / "implicit", "only a root signature with no exports can be");
+        }
+    }
+    for (std::size_t index = 0; index < object.imports.size(); ++index) {
+        if (object.imports[index].library >= program.libraries.size() || object.imports[index].name.empty()) {
+            return refuse((path / "imports")[index], "it needs a name, and a position in program.libraries");
         }
     }
     return {};
@@ -111,10 +143,11 @@ Result<> validate_traced(const Path& path, const Program& program) {
         }
     }
     // One without any ray tracing stage stays valid, as it was while this kind was reserved. No backend can make it.
-    if (traced && !generates && program.libraries.empty() && !program.flags.has(ProgramFlag::library)) {
+    if (traced && !generates && program.libraries.empty() && !program.flags.has(ProgramFlag::library) &&
+        !program.d3d12.flags.has(D3d12ProgramFlag::allows_additions)) {
         return refuse(path / "stages", "a ray_tracing pipeline needs a ray_generation stage");
     }
-    return {};
+    return validate_state_object(path / "d3d12", program);
 }
 
 } // namespace
@@ -132,8 +165,12 @@ Result<> validate_composition(const Path& path, const Program& program) {
     if (program.kind == PipelineKind::ray_tracing) {
         return validate_traced(path, program);
     }
-    if (program.ray_tracing != RayTracing{}) {
-        return refuse(path / "ray_tracing", "it has no place when program.kind is {}", name_of(program.kind));
+    const auto& [flags, associations, imports, spelling] = program.d3d12;
+    if (const bool traces = program.ray_tracing != RayTracing{};
+        traces || !flags.empty() || !associations.empty() || !imports.empty() ||
+        (!spelling.empty() && program.kind != PipelineKind::compute)) {
+        return refuse(path / (traces ? "ray_tracing" : "d3d12"), "it has no place when program.kind is {}",
+                      name_of(program.kind));
     }
     return validate_stages(path, program);
 }

@@ -42,9 +42,11 @@ private:
     [[nodiscard]] bool names_one(const PsoDesc& desc) const {
         Source& source = *options_.source;
         const auto gone = [](const Result<Asset>& asset) { return !asset && asset.error().code == Errc::not_found; };
+        const auto is_gone = [&](LayoutId id) { return id && gone(source.layout(id)); };
         return std::any_of(desc.program.stages.begin(), desc.program.stages.end(),
                            [&](const ShaderStage& stage) { return gone(source.shader(stage)); }) ||
-               (desc.layout && gone(source.layout(desc.layout))) ||
+               is_gone(desc.layout) ||
+               std::ranges::any_of(desc.program.d3d12.associations, is_gone, &D3d12Association::layout) ||
                (desc.targets.pass && gone(source.pass(desc.targets.pass)));
     }
 
@@ -67,6 +69,9 @@ bool rename_ids(PsoDesc& desc, const Renames& renames, Renames& unmatched) {
         rename(stage.shader, renames.shaders, unmatched.shaders);
     }
     rename(desc.layout, renames.layouts, unmatched.layouts);
+    for (D3d12Association& association : desc.program.d3d12.associations) {
+        rename(association.layout, renames.layouts, unmatched.layouts);
+    }
     rename(desc.targets.pass, renames.passes, unmatched.passes);
     return renamed;
 }

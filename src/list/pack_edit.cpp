@@ -14,6 +14,11 @@ std::vector<AssetKey> assets_of(const PsoDesc& desc) {
     if (desc.layout) {
         keys.push_back(AssetKey::of(AssetKind::layout, desc.layout));
     }
+    for (const D3d12Association& association : desc.program.d3d12.associations) {
+        if (association.layout) {
+            keys.push_back(AssetKey::of(AssetKind::layout, association.layout));
+        }
+    }
     if (desc.targets.pass) {
         keys.push_back(AssetKey::of(AssetKind::pass, desc.targets.pass));
     }

@@ -14,12 +14,15 @@ std::string_view disagreement(const Program& link, const Program& library) {
     constexpr Flags<ProgramFlag> inherited{ProgramFlag::skip_triangles, ProgramFlag::skip_procedural};
     const RayTracing& ours = link.ray_tracing;
     const RayTracing& theirs = library.ray_tracing;
-    return traces(link) != traces(library)                       ? "program.kind"
-           : ours.max_recursion != theirs.max_recursion          ? "program.ray_tracing.max_recursion"
-           : ours.payload_size != theirs.payload_size            ? "program.ray_tracing.payload_size"
-           : ours.attribute_size != theirs.attribute_size        ? "program.ray_tracing.attribute_size"
-           : !((link.flags & inherited) - library.flags).empty() ? "program.flags"
-                                                                 : "";
+    const Flags<D3d12ProgramFlag> either = link.d3d12.flags | library.d3d12.flags;
+    const bool has_depth = !either.has(D3d12ProgramFlag::no_pipeline_config);
+    const bool has_sizes = !either.has(D3d12ProgramFlag::no_shader_config);
+    return traces(link) != traces(library)                                    ? "program.kind"
+           : has_depth && ours.max_recursion != theirs.max_recursion          ? "program.ray_tracing.max_recursion"
+           : has_sizes && ours.payload_size != theirs.payload_size            ? "program.ray_tracing.payload_size"
+           : has_sizes && ours.attribute_size != theirs.attribute_size        ? "program.ray_tracing.attribute_size"
+           : has_depth && !((link.flags & inherited) - library.flags).empty() ? "program.flags"
+                                                                              : "";
 }
 
 /// What a link is told of a library that its own attempts have given up on.

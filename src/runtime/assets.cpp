@@ -36,6 +36,11 @@ Expected<> accept(std::string_view what, IdType id, Result<Asset> answer, Asset&
     return {};
 }
 
+/// Such a library may have hundreds of exports, and is too large to fetch and hash for each.
+bool are_one_dxil_library(const ShaderStage& a, const ShaderStage& b) {
+    return a.shader == b.shader && !a.d3d12_name.empty() && !b.d3d12_name.empty() && a.constants == b.constants;
+}
+
 /// Enough for the hashes of a description and all of its inputs, unless it traces rays.
 using NameBuffer = FixedBuffer<(usual_stages + 3) * sizeof(Digest)>;
 
@@ -48,6 +53,9 @@ Digest name_with(Digest pso, const Content& content) {
     }
     hashes.id(content.layout ? content.layout->content : ContentHash{});
     hashes.id(content.pass ? content.pass->content : ContentHash{});
+    for (const std::optional<Asset>& layout : content.associated) {
+        hashes.id(layout ? layout->content : ContentHash{});
+    }
     return Digest::of(hashes.view());
 }
 
@@ -59,11 +67,15 @@ Content Content::named_by(const PsoDesc& desc) {
     for (const ShaderStage& stage : desc.program.stages) {
         content.shaders.emplace_back().content = {stage.shader.high, stage.shader.low};
     }
+    for (const D3d12Association& association : desc.program.d3d12.associations) {
+        content.associated.push_back(asset(association.layout));
+    }
     return content;
 }
 
 Digest Content::name(Digest pso) const {
-    return shaders.size() <= usual_stages ? name_with<NameBuffer>(pso, *this) : name_with<Bytes>(pso, *this);
+    return shaders.size() + associated.size() <= usual_stages ? name_with<NameBuffer>(pso, *this)
+                                                              : name_with<Bytes>(pso, *this);
 }
 
 InterfaceHash Content::interface_hash() const {
@@ -132,13 +144,23 @@ Expected<> Assets::fetch_bindings(const PsoDesc& desc, Content& content) {
     if (result && desc.targets.pass && render_passes_) {
         result = accept("render pass", desc.targets.pass, source_->pass(desc.targets.pass), content.pass.emplace());
     }
+    for (const D3d12Association& association : desc.program.d3d12.associations) {
+        std::optional<Asset>& asset = content.associated.emplace_back();
+        if (result && association.layout) {
+            result = accept("layout", association.layout, source_->layout(association.layout), asset.emplace());
+        }
+    }
     return result;
 }
 
 Expected<> Assets::fetch_shaders(const PsoDesc& desc, Content& content) {
-    for (const ShaderStage& stage : desc.program.stages) {
+    const std::vector<ShaderStage>& stages = desc.program.stages;
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        const ShaderStage& stage = stages[i];
         Asset& shader = content.shaders.emplace_back();
-        if (Expected<> result = accept("shader", stage.shader, source_->shader(stage), shader); !result) {
+        if (i > 0 && are_one_dxil_library(stages[i - 1], stage)) {
+            shader = content.shaders[i - 1];
+        } else if (Expected<> result = accept("shader", stage.shader, source_->shader(stage), shader); !result) {
             return result;
         }
     }
@@ -151,10 +173,16 @@ Expected<> Assets::check_fit(const PsoDesc& desc, const Content& content) const 
     for (const Asset& shader : content.shaders) {
         shaders.emplace_back() = input(shader);
     }
+    std::vector<Input> associated;
+    associated.reserve(content.associated.size());
+    for (const std::optional<Asset>& layout : content.associated) {
+        associated.push_back(layout ? input(*layout) : Input{});
+    }
     const Result<> fits = backend_->fits({.desc = desc,
                                           .shaders = shaders,
                                           .layout = content.layout ? input(*content.layout) : Input{},
-                                          .pass = content.pass ? input(*content.pass) : Input{}});
+                                          .pass = content.pass ? input(*content.pass) : Input{},
+                                          .associated = associated});
     return fits ? Expected<>() : Obstacle{Cause::misfit, fits.error()};
 }
 
@@ -171,6 +199,13 @@ Expected<Inputs> Assets::prepare(const PsoDesc& desc, const Content& content, Er
     }
     if (result && content.pass) {
         result = prepare_one(AssetKind::pass, {}, *content.pass, errand, escort, inputs.pass, inputs.pass_owner);
+    }
+    for (const std::optional<Asset>& layout : content.associated) {
+        Input& input = inputs.associated.emplace_back();
+        if (result && layout) {
+            result = prepare_one(AssetKind::layout, {}, *layout, errand, escort, input,
+                                 inputs.associated_owners.emplace_back());
+        }
     }
     if (!result) {
         return result.obstacle();

@@ -32,6 +32,7 @@ struct Content {
     std::optional<Asset> layout{};
     std::optional<Asset> pass{};
     std::vector<NativePtr> libraries{};
+    std::vector<std::optional<Asset>> associated{}; ///< One for each of the program's D3D12 associations.
 
     /// The hashes alone, for a description whose ids are the hashes of their content.
     [[nodiscard]] static Content named_by(const PsoDesc& desc);
@@ -51,6 +52,8 @@ struct Inputs {
     PerStage<std::shared_ptr<const void>> shader_owners{};
     std::shared_ptr<const void> layout_owner{};
     std::shared_ptr<const void> pass_owner{};
+    std::vector<Input> associated{};
+    std::vector<std::shared_ptr<const void>> associated_owners{};
 };
 
 /// Any thread may call any function.
@@ -58,7 +61,7 @@ class Assets {
 public:
     Assets(Backend& backend, Source& source, const key::Interner& interner);
 
-    /// The layout and the pass alone.
+    /// The layouts and the pass alone.
     [[nodiscard]] Expected<> fetch_bindings(const PsoDesc& desc, Content& content);
     [[nodiscard]] Expected<> fetch_shaders(const PsoDesc& desc, Content& content);
 

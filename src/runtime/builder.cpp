@@ -21,6 +21,17 @@ bool leaves_the_whole(const Obstacle& obstacle) {
     return obstacle.cause == Cause::unsupported || obstacle.cause == Cause::refused || obstacle.cause == Cause::spared;
 }
 
+bool has_d3d12_state(const PsoDesc& desc) {
+    const Program& program = desc.program;
+    const auto in_stage = [](const ShaderStage& one) {
+        return one.stage == Stage::dxil_export || !one.d3d12_name.empty();
+    };
+    const auto in_group = [](const ShaderGroup& one) { return one.d3d12 != D3d12Group{}; };
+    return desc.state.d3d12 != D3d12State{} || desc.vertex_input.d3d12 != D3d12Input{} ||
+           program.d3d12 != D3d12Program{} || std::ranges::any_of(program.stages, in_stage) ||
+           std::ranges::any_of(program.ray_tracing.groups, in_group);
+}
+
 Expected<Product> as_product(Expected<NativePtr> made) {
     if (!made) {
         return made.obstacle();
@@ -158,6 +169,8 @@ Expected<> Builder::check_capabilities(const PsoDesc& desc) const {
         lacking = "state.vulkan: only Vulkan has this state";
     } else if (!can.vulkan_state && (has_state(program) || std::ranges::any_of(program.stages, has_state))) {
         lacking = "program.vulkan: only Vulkan has this state";
+    } else if (!can.d3d12_state && has_d3d12_state(desc)) {
+        lacking = "d3d12: only D3D12 has this state";
     }
     return lacking != nullptr ? Obstacle{Cause::unsupported, {Errc::unsupported, lacking}} : Expected<>();
 }
@@ -226,19 +239,29 @@ store::Item Builder::whole_item(const Blueprint& blueprint, const Content& conte
         }
         name = Digest::of(all.view());
     }
-    return {.program = home_of(*interner_, blueprint.key.program), .pso = blueprint.digest, .content = name};
+    return {.program = home_of(*interner_, blueprint.key.program),
+            .pso = blueprint.digest,
+            .content = name,
+            .cacheable = is_cacheable(blueprint.key.program)};
 }
 
 store::Item Builder::own_item(ProgramKey program, Digest pso, const Content& content) const {
     return {.program = home_of(*interner_, program),
             .pso = own_digest(pso),
             .content = content.name(own_digest(pso)),
-            .may_vary = backend_->device().capabilities.hit_feedback};
+            .may_vary = backend_->device().capabilities.hit_feedback,
+            .cacheable = is_cacheable(program)};
+}
+
+bool Builder::is_cacheable(ProgramKey program) const {
+    return backend_->device().capabilities.caches_ray_tracing ||
+           interner_->shape(program).kind != PipelineKind::ray_tracing;
 }
 
 bool Builder::is_cached(const store::Item& own, Digest pso, const Content& content, Errand& errand) const {
-    return context_.store.look_up(own, errand) == store::Listed::yes ||
-           context_.store.look_up({own.program, pso, content.name(pso)}, errand) == store::Listed::yes;
+    return own.cacheable &&
+           (context_.store.look_up(own, errand) == store::Listed::yes ||
+            context_.store.look_up({own.program, pso, content.name(pso)}, errand) == store::Listed::yes);
 }
 
 /// A draw's description is the game's own of today, and what the disk cache lists has been compiled as it is. Anything

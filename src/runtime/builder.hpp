@@ -77,6 +77,7 @@ private:
     [[nodiscard]] Expected<NativePtr> compile(const Order& order);
     [[nodiscard]] Expected<NativePtr> share(const Blueprint& blueprint, Digest content, Grade grade,
                                             FunctionRef<Expected<NativePtr>()> make_own);
+    [[nodiscard]] bool is_cacheable(ProgramKey program) const;
     [[nodiscard]] bool compiles_quickly() const;
 
     Backend* backend_;

@@ -240,7 +240,8 @@ std::optional<Creator::Timed> Creator::call(const Order& order, const store::Ite
                             .label = order.label,
                             .quick = order.call == Call::quick,
                             .libraries = libraries,
-                            .helpers = &helpers});
+                            .helpers = &helpers,
+                            .associated = inputs.associated});
         });
         end = context_.clock.now();
         if (created && order.call == Call::quick) {

@@ -41,6 +41,9 @@ struct Item {
     Shortcut shortcut = Shortcut::none;
     /// Its digests may not cover all that the driver is given, so anything but a hit may have added to the cache.
     bool may_vary = false;
+    bool cacheable = true; ///< The driver's cache can hold such a thing.
+
+    [[nodiscard]] bool uses_cache() const { return cacheable && holds_code(shortcut); }
 };
 
 /// What the cache, as it was loaded from disk, says of an item.

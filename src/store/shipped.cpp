@@ -22,6 +22,9 @@ std::vector<std::string> identity_differences(const Identity& there, const Ident
     compare("driver_id", there.driver_id, here.driver_id);
     compare("driver_version", there.driver_version, here.driver_version);
     compare("driver_build", to_string(there.driver_build), to_string(here.driver_build));
+    if (here.api == "d3d12" && there.driver_build != here.driver_build) {
+        found.back() += " (it covers the D3D12 runtime, which `bake --runtime` chooses)";
+    }
     compare("cache_uuid", uuid(there), uuid(here));
     compare("features", to_string(there.features), to_string(here.features));
     compare("pointer_size", there.pointer_size, here.pointer_size);

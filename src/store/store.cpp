@@ -212,7 +212,7 @@ Standing Store::standing(const Item& item, Errand& errand) {
     if (!guard.has_marks()) {
         return Standing::clear;
     }
-    if (!holds_code(item.shortcut)) {
+    if (!item.uses_cache()) {
         return guard.standing(note_of(item, errand));
     }
     const Standing standing = guard.standing(state_->shard(shard_of(item.program)).foresee(item, errand));
@@ -234,7 +234,8 @@ void Store::preload(Digest program, Errand& errand) {
 }
 
 Listed Store::look_up(const Item& item, Errand& errand) {
-    return state_->shard(shard_of(item.program)).look_up({item.pso, item.content}, errand);
+    return item.cacheable ? state_->shard(shard_of(item.program)).look_up({item.pso, item.content}, errand)
+                          : Listed::no;
 }
 
 void Store::prepare(const Item& item, const Errand& errand, FunctionRef<void()> call) {
@@ -249,7 +250,7 @@ Creation Store::create(const Item& item, Errand& errand, FunctionRef<Result<Crea
     State& state = *state_;
     CrashGuard& guard = state.files->guard();
     Creation creation{.created = Created{}};
-    if (!holds_code(item.shortcut)) {
+    if (!item.uses_cache()) {
         guard.create(note_of(item, errand), [&] { creation.created = make(nullptr); });
         creation.changed = guard.take_news();
         return creation;

@@ -207,7 +207,7 @@ void Context::query_formats() {
         {Format{VK_FORMAT_R12X4_UNORM_PACK16}, ""},
         {Format{VK_FORMAT_R12X4G12X4_UNORM_2PACK16}, ""},
         {Format{1000470000}, "maintenance5"}, // A1B5G5R5
-        {Format{1000470001}, "maintenance5"}, // A8
+        {Format::a8_unorm, "maintenance5"},
     };
     for (const auto& [other, needs] : others) {
         if (enabled.any(needs)) {

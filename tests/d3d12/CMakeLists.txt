@@ -7,7 +7,7 @@ psocache_add_test(d3d12 LABEL d3d12 LIBRARIES psocache_headless_d3d12 psocache_c
 set_source_files_properties(command_log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The programs under test lie beside this one.
-add_dependencies(d3d12_tests example_d3d12)
+add_dependencies(d3d12_tests example_d3d12 example_d3d12_attach)
 if(PSOCACHE_BUILD_TOOL)
     target_sources(d3d12_tests PRIVATE tool/bake_test.cpp)
     target_link_libraries(d3d12_tests PRIVATE nlohmann_json::nlohmann_json)

@@ -1,7 +1,7 @@
 // What reaches D3D12 for a description, and what is refused.
 #include "d3d12/command_log.hpp"
-#include "d3d12/conventions.hpp"
 #include "d3d12/strict_device.hpp"
+#include "dxbc/conventions.hpp"
 #include "platform/process.hpp"
 
 #include <gmock/gmock.h>
@@ -67,13 +67,39 @@ TEST(D3D12Backend, TheEngineMayNameTheSemanticOfEachLocation) {
     EXPECT_TRUE(failed_with(make(*backend, beyond), Errc::unsupported, "vertex_input.attributes[1].location"));
 }
 
+TEST(D3D12Backend, APsoMayNameItsOwnSemantics) {
+    const auto backend = must(create_backend({gpu().device(), {.semantics = {"NORMAL"}}}));
+    PsoDesc desc = named_inputs_desc();
+    desc.vertex_input.d3d12.semantics = {"POSITION", "COLOR1"};
+    EXPECT_EQ(drawn_red(must(make(*backend, desc)).state.Get()), 255);
+}
+
+TEST(D3D12Backend, RowsThatNoLongerFitCompiledShadersAreToldApart) {
+    const auto backend = must(create_backend({.device = gpu().device()}));
+    const auto fit = [&](const PsoDesc& desc) {
+        std::vector<Input> shaders;
+        shaders.reserve(desc.program.stages.size());
+        for (const ShaderStage& stage : desc.program.stages) {
+            shaders.push_back({must(hlsl_source().shader(stage)).bytes});
+        }
+        return backend->fits(
+            {.desc = desc, .shaders = shaders, .layout = {must(hlsl_source().layout(desc.layout)).bytes}});
+    };
+    EXPECT_TRUE(succeeded(fit(tinted_desc())));
+    EXPECT_TRUE(succeeded(fit(fill_desc())));
+    EXPECT_TRUE(failed_with(fit(named_inputs_desc()), Errc::invalid, "reads POSITION0"));
+    PsoDesc unbound = fill_desc();
+    unbound.layout = tinted_desc().layout;
+    EXPECT_TRUE(failed_with(fit(unbound), Errc::invalid, "register(u0, space0)"));
+}
+
 TEST(D3D12Backend, ConventionsSurviveAPack) {
     const Conventions conventions{{"position", "", "TEXCOORD12"}, StripCut::index32, 2};
     const std::vector<std::string> names = feature_names(conventions);
     EXPECT_THAT(names, ElementsAre("location0=POSITION0", "location2=TEXCOORD12", "node_mask=2", "strip_cut=index32"));
-    EXPECT_EQ(feature_names(must(conventions_from(names))), names);
+    EXPECT_EQ(feature_names(must(dxbc::conventions_from(names))), names);
     for (const char* wrong : {"depthClamp", "location4000000000=A", "strip_cut=8", "node_mask=", ""}) {
-        EXPECT_TRUE(failed_with(conventions_from(std::array{std::string(wrong)}), Errc::invalid, wrong));
+        EXPECT_TRUE(failed_with(dxbc::conventions_from(std::array{std::string(wrong)}), Errc::invalid, wrong));
     }
 }
 
@@ -158,18 +184,19 @@ void expect_refused(const StrictSettings& settings, std::initializer_list<Refuse
 }
 
 TEST(D3D12Backend, WhatD3D12CannotExpressIsUnsupportedByName) {
-    static constexpr StencilFace tests{.compare = Compare::equal};
     expect_refused(
         {},
         {
-            {"program.kind", [](PsoDesc& d) { d.program.kind = PipelineKind::ray_tracing; }},
             {"program.flags", [](PsoDesc& d) { d.program.flags = {ProgramFlag::color_feedback_loop}; }},
+            {"program.flags",
+             [](PsoDesc& d) { d.program = {.flags = {ProgramFlag::library}, .parts = {Part::output}}; }},
+            {"d3d12.semantics[1]", [](PsoDesc& d) { d.vertex_input.d3d12.semantics = {"POSITION", "position0"}; }},
+            {"forced_sample_count", [](PsoDesc& d) { d.state.d3d12.forced_sample_count = 3; }},
+            {"at quality 9", [](PsoDesc& d) { d.state.d3d12.sample_quality = 9; }},
+            {"outputs[0]", [](PsoDesc& d) { d.state.d3d12.stream_output.outputs = {{"no name"}}; }},
             {"program.extension", [](PsoDesc& d) { d.program.extension.resize(1); }},
             {"state.extension", [](PsoDesc& d) { d.state.extension.resize(1); }},
             {"cannot set cull|depth_test", [](PsoDesc& d) { d.state.dynamic = {Dynamic::cull, Dynamic::depth_test}; }},
-            {"cannot set depth_bias",
-             [](PsoDesc& d) { d.state = {.raster = {.depth_bias = {true}}, .dynamic = {Dynamic::depth_bias}}; }},
-            {"vertex_input.topology", [](PsoDesc& d) { d.vertex_input.topology = Topology::triangle_fan; }},
             {"vertex_input.patch_size", [](PsoDesc& d) { tessellate(d, 33); }},
             {"vertex_input.primitive_restart", [](PsoDesc& d) { d.vertex_input.primitive_restart = true; }},
             {"vertex_input.bindings[1].binding",
@@ -180,7 +207,6 @@ TEST(D3D12Backend, WhatD3D12CannotExpressIsUnsupportedByName) {
             {"raster.polygon_mode", [](PsoDesc& d) { d.state.raster.polygon_mode = PolygonMode::point; }},
             {"raster.depth_range", [](PsoDesc& d) { d.state.raster.depth_range = DepthRange::negative_one_to_one; }},
             {"raster.depth_clip", [](PsoDesc& d) { d.state.raster.depth_clip = DepthClip::off; }},
-            {"depth_bias.constant", [](PsoDesc& d) { d.state.raster.depth_bias = {true, 1.25F}; }},
             {"raster.line_width",
              [](PsoDesc& d) { d.state.raster = {.polygon_mode = PolygonMode::line, .line_width = 2}; }},
             {"raster.line_stipple",
@@ -203,11 +229,6 @@ TEST(D3D12Backend, WhatD3D12CannotExpressIsUnsupportedByName) {
                  d.targets.samples = 4;
                  d.state.multisample.sample_shading = true;
              }},
-            {"back.compare_mask",
-             [](PsoDesc& d) { use_stencil(d, tests, {.compare = Compare::less, .compare_mask = 1}); }},
-            {"back.reference", [](PsoDesc& d) { use_stencil(d, tests, {.pass = StencilOp::replace, .reference = 1}); }},
-            {"back.write_mask",
-             [](PsoDesc& d) { use_stencil(d, {.fail = StencilOp::zero}, {.pass = StencilOp::zero, .write_mask = 1}); }},
             {"logic_op_enable", [](PsoDesc& d) { d.state.blend.logic_op_enable = true; }},
             {"blend.targets[0].enable",
              [](PsoDesc& d) {
@@ -225,7 +246,19 @@ TEST(D3D12Backend, WhatD3D12CannotExpressIsUnsupportedByName) {
 }
 
 TEST(D3D12Backend, WhatOnlyThisDeviceLacksIsUnsupportedThereAlone) {
+    static constexpr StencilFace tests{.compare = Compare::equal};
     const std::initializer_list<Refused> cases{
+        {"cannot set depth_bias",
+         [](PsoDesc& d) { d.state = {.raster = {.depth_bias = {true}}, .dynamic = {Dynamic::depth_bias}}; }},
+        {"vertex_input.topology", [](PsoDesc& d) { d.vertex_input.topology = Topology::triangle_fan; }},
+        {"depth_bias.constant", [](PsoDesc& d) { d.state.raster.depth_bias = {true, 1.25F}; }},
+        {"back.compare_mask", [](PsoDesc& d) { use_stencil(d, tests, {.compare = Compare::less, .compare_mask = 1}); }},
+        {"back.reference", [](PsoDesc& d) { use_stencil(d, tests, {.pass = StencilOp::replace, .reference = 1}); }},
+        {"back.write_mask",
+         [](PsoDesc& d) { use_stencil(d, {.fail = StencilOp::zero}, {.pass = StencilOp::zero, .write_mask = 1}); }},
+        {"cannot set primitive_restart", [](PsoDesc& d) { d.state.dynamic = {Dynamic::primitive_restart}; }},
+        {"narrow_lines", [](PsoDesc& d) { d.state.d3d12.flags = {D3d12StateFlag::narrow_lines}; }},
+        {"state.d3d12.views", [](PsoDesc& d) { d.state.d3d12.views = {{1, 0}}; }},
         {"mesh shaders", make_mesh},
         {"targets.view_mask", [](PsoDesc& d) { d.targets.view_mask = 3; }},
         {"depth_bounds_test", [](PsoDesc& d) { d.state.depth_stencil.depth_bounds_test = true; }},
@@ -329,16 +362,19 @@ TEST(D3D12Backend, SetsOnTheCommandListExactlyTheStatesAskedFor) {
     const DynamicSet all = backend->device().capabilities.always_dynamic;
     CommandLog log;
     backend->set_state(log.commands(), all, input, state, 1);
-    EXPECT_THAT(log.take(),
-                ElementsAre("IASetPrimitiveTopology 35", "OMSetStencilRef 9", "OMSetBlendFactor 0 0.25 0.5 1",
-                            "RSSetViewports 1: 1 2 3 4 0.25 0.5", "RSSetScissorRects 1: 5 6 12 2147483647",
-                            "OMSetDepthBounds 0.125 0.75", "RSSetShadingRate 9 3 4"));
+    EXPECT_THAT(log.take(), ElementsAre("IASetPrimitiveTopology 35", "OMSetFrontAndBackStencilRef 0 9",
+                                        "OMSetBlendFactor 0 0.25 0.5 1", "RSSetViewports 1: 1 2 3 4 0.25 0.5",
+                                        "RSSetScissorRects 1: 5 6 12 2147483647", "OMSetDepthBounds 0.125 0.75",
+                                        "RSSetShadingRate 9 3 4"));
 
-    backend->set_state(log.commands(), {Dynamic::stencil_reference}, input, state, 1);
+    backend->set_state(log.commands(), {Dynamic::topology}, {.topology = Topology::triangle_fan}, state, 1);
+    EXPECT_THAT(log.take(), ElementsAre("IASetPrimitiveTopology 6"));
+
+    const StrictDevice older({.modern = false});
+    older.backend()->set_state(log.commands(), {Dynamic::stencil_reference}, input, state, 1);
     EXPECT_THAT(log.take(), ElementsAre("OMSetStencilRef 9"));
 
     state = {.dynamic = {Dynamic::patch_size}};
-    const StrictDevice older({.modern = false});
     older.backend()->set_state(log.commands(), all - state.dynamic, input, state, 1);
     EXPECT_THAT(log.take(), ElementsAre("OMSetStencilRef 0", "OMSetBlendFactor 0 0 0 0"));
 }

@@ -11,15 +11,15 @@
 namespace pso::d3d12::test {
 namespace {
 
-using List = ID3D12GraphicsCommandList5;
+using List = ID3D12GraphicsCommandList8;
 
 template <class... Args>
 void note(List* list, fmt::format_string<Args...> format, Args&&... args) {
     reinterpret_cast<CommandLog*>(list)->add(fmt::format(format, std::forward<Args>(args)...));
 }
 
-ID3D12GraphicsCommandList5Vtbl logging_methods() {
-    ID3D12GraphicsCommandList5Vtbl methods{};
+ID3D12GraphicsCommandList8Vtbl logging_methods() {
+    ID3D12GraphicsCommandList8Vtbl methods{};
     methods.QueryInterface = [](List* list, REFIID, void** object) {
         *object = list;
         return S_OK;
@@ -30,6 +30,10 @@ ID3D12GraphicsCommandList5Vtbl logging_methods() {
         note(list, "IASetPrimitiveTopology {}", static_cast<int>(topology));
     };
     methods.OMSetStencilRef = [](List* list, UINT reference) { note(list, "OMSetStencilRef {}", reference); };
+    methods.OMSetFrontAndBackStencilRef = [](List* list, UINT front, UINT back) {
+        note(list, "OMSetFrontAndBackStencilRef {} {}", front, back);
+    };
+    methods.SetPipelineState1 = [](List* list, ID3D12StateObject*) { note(list, "SetPipelineState1"); };
     methods.OMSetBlendFactor = [](List* list, const FLOAT* factor) {
         note(list, "OMSetBlendFactor {}", fmt::join(factor, factor + 4, " "));
     };
@@ -53,7 +57,7 @@ ID3D12GraphicsCommandList5Vtbl logging_methods() {
 } // namespace
 
 CommandLog::CommandLog() {
-    static const ID3D12GraphicsCommandList5Vtbl table = logging_methods();
+    static const ID3D12GraphicsCommandList8Vtbl table = logging_methods();
     methods_ = &table;
 }
 

@@ -1,4 +1,5 @@
 #include "d3d12/device.hpp"
+#include "d3d12/engine.hpp"
 #include "d3d12/formats.hpp"
 #include "d3d12/strict_device.hpp"
 #include "key/names.hpp"
@@ -13,12 +14,10 @@ namespace {
 using Graphics = D3D12_GRAPHICS_PIPELINE_STATE_DESC;
 
 Resolver test_resolver() {
-    return {
-        .shader = [](const D3D12_SHADER_BYTECODE& code) -> Result<ShaderId> {
-            return ShaderId::of(ByteView(static_cast<const std::byte*>(code.pShaderBytecode), code.BytecodeLength));
-        },
-        .layout = [](ID3D12RootSignature*) -> Result<LayoutId> { return tinted_desc().layout; },
-        .conventions = {.semantics = {"POSITION", "NORMAL", "TEXCOORD0", "TEXCOORD1"}, .strip_cut = StripCut::index16}};
+    Resolver resolver = content_resolver();
+    resolver.conventions = {.semantics = {"POSITION", "NORMAL", "TEXCOORD0", "TEXCOORD1"},
+                            .strip_cut = StripCut::index16};
+    return resolver;
 }
 
 /// As engines write one: zeros wherever the runtime does not look.
@@ -65,6 +64,23 @@ TEST(D3D12Describe, AppendedElementsFollowTheLastOfTheirSlot) {
                                                        VertexAttribute{1, 0, Format::rgba8_snorm, 12},
                                                        VertexAttribute{2, 2, Format::r32_float, 8},
                                                        VertexAttribute{3, 2, Format::rg8_uint, 4}));
+}
+
+TEST(D3D12Describe, ItNamesSemanticsAndAStripCutOnlyWhereTheConventionsDoNot) {
+    std::array<D3D12_INPUT_ELEMENT_DESC, 2> elements{
+        {{"Tangent", 1, DXGI_FORMAT_R32_FLOAT, 0, 4}, {"POSITION", 0, DXGI_FORMAT_R16_FLOAT}}};
+    Graphics info = sparse_graphics();
+    info.InputLayout = {elements.data(), 2};
+    info.IBStripCutValue = D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFFFFFF;
+    const PsoDesc desc = must(describe(info, test_resolver()));
+    EXPECT_EQ(desc.vertex_input.d3d12, (D3d12Input{{"POSITION0", "TANGENT1"}, StripCut::index32}));
+    EXPECT_EQ(desc.vertex_input.attributes[1], (VertexAttribute{1, 0, Format::r32_float, 4}));
+    std::swap(elements[0], elements[1]);
+    EXPECT_EQ(must(describe(info, test_resolver())), desc);
+
+    info.InputLayout.NumElements = 1;
+    info.IBStripCutValue = D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFF;
+    EXPECT_EQ(must(describe(info, test_resolver())).vertex_input.d3d12, D3d12Input{});
 }
 
 TEST(D3D12Describe, OnlyTheFirstTargetsBlendCountsUnlessTheyAreIndependent) {
@@ -118,23 +134,24 @@ TEST(D3D12Describe, ALogicOpOfALaterTargetIsRefusedByName) {
 }
 
 TEST(D3D12Describe, NothingIsDroppedSilently) {
-    static const D3D12_INPUT_ELEMENT_DESC tangent{"TANGENT", 0, DXGI_FORMAT_R32_FLOAT};
+    static const D3D12_INPUT_ELEMENT_DESC numbered{"TEXCOORD1", 0, DXGI_FORMAT_R32_FLOAT};
     struct Case {
         Errc code;
         const char* field;
         void (*edit)(Graphics&);
     };
     for (const auto& [code, field, edit] : std::initializer_list<Case>{
-             {Errc::unsupported, "StreamOutput", [](Graphics& g) { g.StreamOutput.NumEntries = 1; }},
-             {Errc::unsupported, "ForcedSampleCount", [](Graphics& g) { g.RasterizerState.ForcedSampleCount = 4; }},
+             {Errc::invalid, "StreamOutput", [](Graphics& g) { g.StreamOutput.NumEntries = 1; }},
+             {Errc::unsupported, "SampleMask",
+              [](Graphics& g) {
+                  g.RasterizerState.ForcedSampleCount = 4;
+                  g.SampleMask = 5;
+              }},
              {Errc::unsupported, "DepthBias", [](Graphics& g) { g.RasterizerState.DepthBias = (1 << 24) + 1; }},
-             {Errc::unsupported, "SampleDesc.Quality", [](Graphics& g) { g.SampleDesc.Quality = 1; }},
              {Errc::unsupported, "Flags", [](Graphics& g) { g.Flags = D3D12_PIPELINE_STATE_FLAG_TOOL_DEBUG; }},
              {Errc::unsupported, "NodeMask", [](Graphics& g) { g.NodeMask = 2; }},
-             {Errc::unsupported, "RTVFormats", [](Graphics& g) { g.RTVFormats[0] = DXGI_FORMAT_A8_UNORM; }},
-             {Errc::unsupported, "TANGENT0", [](Graphics& g) { g.InputLayout = {&tangent, 1}; }},
-             {Errc::unsupported, "IBStripCutValue",
-              [](Graphics& g) { g.IBStripCutValue = D3D12_INDEX_BUFFER_STRIP_CUT_VALUE_0xFFFFFFFF; }},
+             {Errc::unsupported, "RTVFormats", [](Graphics& g) { g.RTVFormats[0] = DXGI_FORMAT_BC1_UNORM; }},
+             {Errc::invalid, "TEXCOORD1", [](Graphics& g) { g.InputLayout = {&numbered, 1}; }},
              {Errc::invalid, "InputLayout", [](Graphics& g) { g.InputLayout.NumElements = 1; }},
              {Errc::invalid, "CullMode", [](Graphics& g) { g.RasterizerState.CullMode = {}; }},
              {Errc::invalid, "DepthFunc", [](Graphics& g) { g.DepthStencilState.DepthEnable = TRUE; }},
@@ -173,7 +190,7 @@ TEST(D3D12Formats, EachDxgiFormatHasOneNameAndItsTrueSize) {
             EXPECT_EQ(size, info.size) << key::name_of(info.format);
         }
     }
-    EXPECT_EQ(known, 53);
+    EXPECT_EQ(known, 57);
 }
 
 /// Any state that both a description and D3D12's struct can hold.
@@ -205,6 +222,13 @@ PsoDesc random_d3d12_desc(std::mt19937& random) {
     const std::uint8_t mask = up_to(std::uint8_t{255});
     desc.state.depth_stencil = {flip(), flip(), up_to(Compare::always), false, 0, 1, flip(), face(mask), face(mask)};
     desc.targets.samples = flip() ? 4 : 1;
+    if (flip()) {
+        desc.vertex_input.d3d12 = {{"BINORMAL3", "WEIGHT"}, up_to(StripCut::index32)};
+        desc.state.d3d12 = {
+            .sample_quality = desc.targets.samples == 4 ? ~0U : 0,
+            .forced_sample_count = below(2U),
+            .stream_output = {{{"COLOR1", below(4U), 1, 2, 3}, {.components = 1}}, {16, below(64U)}, below(4U)}};
+    }
     desc.state.blend.logic_op_enable = below(4) == 0;
     desc.state.blend.logic_op = up_to(LogicOp::set);
     desc.targets.colors.assign(below(4U), desc.state.blend.logic_op_enable ? Format::rgba8_uint : Format::rgba16_float);

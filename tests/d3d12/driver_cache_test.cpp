@@ -44,11 +44,10 @@ class EitherCache : public StrictCaches, public testing::WithParamInterface<Cach
 protected:
     EitherCache() : StrictCaches(GetParam()) {}
 
-    /// For tests that inject nothing: the real device takes over where it has this kind of cache.
+    /// For tests that inject nothing: a runtime that has libraries takes over.
     void prefer_real_device() {
-        auto real = must(create_backend({.device = gpu().device()}));
-        if (real->device().identity == backend->device().identity) {
-            backend = std::move(real);
+        if (!own_runtime().empty() && GetParam() == CacheKind::library) {
+            backend = must(create_backend({.device = gpu().device()}));
         }
     }
 };
@@ -130,17 +129,32 @@ TEST_P(EitherCache, RunningOutOfMemoryDoesNotCondemnAnEntry) {
 
 using LibraryCache = StrictCaches;
 
-TEST_F(LibraryCache, ItsBlobLastsAsLongAsAPipelineKeepsTheLibraryAlive) {
-    const Bytes blob = saved({tinted_desc()});
-    Made made = must(make(*backend, tinted_desc(), open(blob).get()));
-    EXPECT_EQ(made.hit, Hit::yes);
+TEST_F(LibraryCache, TheFirstFormatOpensAndGrows) {
+    ComPtr<ID3D12Device1> with_libraries;
+    ComPtr<ID3D12PipelineLibrary> library;
+    ASSERT_EQ(device.get()->QueryInterface(IID_PPV_ARGS(&with_libraries)), S_OK);
+    ASSERT_EQ(with_libraries->CreatePipelineLibrary(nullptr, 0, IID_PPV_ARGS(&library)), S_OK);
+    const Digest name = must(digest(tinted_desc()));
+    ASSERT_EQ(library->StorePipeline(platform::widen(to_string(name) + ".3").c_str(),
+                                     must(make(*backend, tinted_desc())).state.Get()),
+              S_OK);
+    Writer index;
+    index.raw(as_bytes("DXL1\1"));
+    index.id(name);
+    index.varint(3);
+    Bytes blob = std::move(index).take();
+    blob.resize(32 + library->GetSerializedSize());
+    ASSERT_EQ(library->Serialize(&blob[32], blob.size() - 32), S_OK);
 
-    // These would land on the blob, had it been freed, and the library looks at it once more as it dies.
-    const std::vector<Bytes> reuse(1000, Bytes(blob.size(), std::byte{0xdd}));
-    made.state.Reset();
+    const auto cache = open(blob);
+    EXPECT_EQ(hit(*cache, tinted_desc()), Hit::yes);
+    EXPECT_EQ(hit(*cache, fill_desc()), Hit::no);
+    const auto next = open(must(cache->serialize()));
+    EXPECT_EQ(hit(*next, tinted_desc()), Hit::yes);
+    EXPECT_EQ(hit(*next, fill_desc()), Hit::yes);
 }
 
-TEST_F(LibraryCache, DifferentPipelinesLoadAtOnceButOneNeverTwiceAtOnce) {
+TEST_F(LibraryCache, NoLoadWaitsForAnotherAndNoLibraryLoadsOnePipelineTwiceAtOnce) {
     const auto cache = open(saved({tinted_desc(), fill_desc()}));
     Gate loading;
     device.settings().on_load = [&] { loading.pass(); };
@@ -149,31 +163,30 @@ TEST_F(LibraryCache, DifferentPipelinesLoadAtOnceButOneNeverTwiceAtOnce) {
     for (const PsoDesc& desc : {tinted_desc(), tinted_desc(), tinted_desc(), tinted_desc(), fill_desc()}) {
         loads.push_back(std::async(std::launch::async, [&, desc] { return hit(*cache, desc); }));
     }
-    loading.await_arrivals(2);
-    for (std::size_t next = 3; next <= loads.size(); ++next) {
-        loading.admit(next == 3 ? 2 : 1);
-        loading.await_arrivals(next);
-    }
+    loading.await_arrivals(loads.size());
     loading.open();
     for (std::future<Hit>& load : loads) {
         EXPECT_EQ(load.get(), Hit::yes);
     }
 }
 
-TEST_F(LibraryCache, NeitherALoadNorACompileWaitsForASaveOrOutgrowsIt) {
+TEST_F(LibraryCache, NothingWaitsForAStoreOrOutgrowsIt) {
     const auto cache = open(saved({tinted_desc()}));
-    const auto on_another_thread = [&](const PsoDesc& desc) {
-        return std::async(std::launch::async, [&] { return hit(*cache, desc); }).get();
-    };
+    const auto on_another_thread = [&](const auto& work) { return std::async(std::launch::async, work).get(); };
+    bool overtaken = false;
     device.settings().on_measured = [&] {
-        EXPECT_EQ(on_another_thread(tinted_desc()), Hit::yes);
-        EXPECT_EQ(on_another_thread(fill_desc()), Hit::no);
-        EXPECT_EQ(on_another_thread(fill_desc()), Hit::yes);
+        if (!std::exchange(overtaken, true)) {
+            EXPECT_EQ(on_another_thread([&] { return hit(*cache, tinted_desc()); }), Hit::yes);
+            EXPECT_EQ(on_another_thread([&] { return hit(*cache, fill_desc()); }), Hit::no);
+            EXPECT_TRUE(succeeded(on_another_thread([&] { return cache->serialize(); })));
+        }
     };
-    EXPECT_TRUE(succeeded(cache->serialize()));
+    EXPECT_EQ(hit(*cache, fill_desc(0.5F)), Hit::no);
 
-    device.settings().on_measured = {};
-    EXPECT_EQ(hit(*open(must(cache->serialize())), fill_desc()), Hit::yes);
+    const auto next = open(must(cache->serialize()));
+    for (const PsoDesc& desc : {tinted_desc(), fill_desc(), fill_desc(0.5F)}) {
+        EXPECT_EQ(hit(*next, desc), Hit::yes);
+    }
 }
 
 TEST_F(LibraryCache, ACompileDoesNotWaitForAnotherOfTheSamePipelineAndItIsStoredOnce) {

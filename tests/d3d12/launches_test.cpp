@@ -176,7 +176,7 @@ TEST_F(D3D12Sharing, StateOnTheCommandListMakesNoNewPipeline) {
     expect_only({"IASetPrimitiveTopology 5"});
     desc.vertex_input.bindings[0].stride = 64;
     expect_only({});
-    desc.state.depth_stencil.front.reference = 7;
+    desc.state.depth_stencil.front.reference = desc.state.depth_stencil.back.reference = 7;
     expect_only({"OMSetStencilRef 7"});
     desc.state.blend.constants[1] = 0.5F;
     expect_only({"OMSetBlendFactor 0 0.5 0 0"});
@@ -193,10 +193,10 @@ TEST_F(D3D12Sharing, StateOnTheCommandListMakesNoNewPipeline) {
 TEST_F(D3D12Sharing, AValueThatTheCommandListCannotTakeDoesNotBorrowAPipeline) {
     PsoDesc desc = tinted_desc();
     EXPECT_TRUE(bind(desc));
-    desc.vertex_input.topology = Topology::triangle_fan;
+    desc.state.viewports.fixed = {{.y = 8, .width = 8, .height = -8}};
     EXPECT_EQ(bind(desc).status, Status::failed);
     EXPECT_EQ(cache->stats().unsupported, 1U);
-    EXPECT_THAT(cache->report().failures.at(0).error.message, testing::HasSubstr("vertex_input.topology"));
+    EXPECT_THAT(cache->report().failures.at(0).error.message, testing::HasSubstr("state.viewports.fixed"));
 }
 
 } // namespace

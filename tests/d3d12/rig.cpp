@@ -34,9 +34,14 @@ std::pair<std::string, const char*> hlsl_and_profile(const ShaderStage& stage) {
 
 } // namespace
 
+std::string own_runtime() {
+    const char* const folder = std::getenv("PSOCACHE_RUNTIME");
+    return folder != nullptr ? folder : "";
+}
+
 headless::d3d::Gpu& gpu() {
     // Never destroyed: at exit, the threads that the device would wait for may be gone.
-    static auto& shared = *new headless::d3d::Gpu(must(headless::d3d::Gpu::create()));
+    static auto& shared = *new headless::d3d::Gpu(must(headless::d3d::Gpu::create({.runtime = own_runtime()})));
     return shared;
 }
 

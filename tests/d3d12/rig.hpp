@@ -14,6 +14,10 @@ namespace pso::d3d12::test {
 using namespace pso::test;
 using platform::ComPtr;
 
+/// The folder that PSOCACHE_RUNTIME names, with a D3D12 runtime that has pipeline libraries and streams. If it is
+/// empty, the tests run on the system's.
+[[nodiscard]] std::string own_runtime();
+
 /// Made at first use. A machine without one fails the test.
 [[nodiscard]] headless::d3d::Gpu& gpu();
 

@@ -14,7 +14,8 @@ HRESULT answer(void* data, UINT size, const Data& value) {
     return S_OK;
 }
 
-class ComDevice final : public StrictObject<ID3D12Device2, ID3D12Device2, ID3D12Device1, ID3D12Device> {
+class ComDevice final
+    : public StrictObject<ID3D12Device7, ID3D12Device7, ID3D12Device5, ID3D12Device2, ID3D12Device1, ID3D12Device> {
 public:
     using StrictObject::StrictObject;
 
@@ -53,6 +54,14 @@ public:
                                                     void** object) override {
         return create_strict_library(state_, {static_cast<const std::byte*>(blob), size}, wanted, object);
     }
+    HRESULT STDMETHODCALLTYPE CreateStateObject(const D3D12_STATE_OBJECT_DESC* desc, REFIID wanted,
+                                                void** object) override {
+        return create_strict_object(state_, *desc, nullptr, wanted, object);
+    }
+    HRESULT STDMETHODCALLTYPE AddToStateObject(const D3D12_STATE_OBJECT_DESC* desc, ID3D12StateObject* grown,
+                                               REFIID wanted, void** object) override {
+        return create_strict_object(state_, *desc, grown, wanted, object);
+    }
     HRESULT STDMETHODCALLTYPE GetDeviceRemovedReason() override { return state_.settings.removed; }
 
 #ifdef _MSC_VER
@@ -62,6 +71,10 @@ public:
         return {};
     }
     D3D12_HEAP_PROPERTIES STDMETHODCALLTYPE GetCustomHeapProperties(UINT, D3D12_HEAP_TYPE) override { return {}; }
+    D3D12_RESOURCE_ALLOCATION_INFO STDMETHODCALLTYPE
+    GetResourceAllocationInfo1(UINT, UINT, const D3D12_RESOURCE_DESC*, D3D12_RESOURCE_ALLOCATION_INFO1*) override {
+        return {};
+    }
 #else
     LUID* STDMETHODCALLTYPE GetAdapterLuid(LUID* out) override { return gpu().device()->GetAdapterLuid(out); }
     D3D12_RESOURCE_ALLOCATION_INFO* STDMETHODCALLTYPE GetResourceAllocationInfo(D3D12_RESOURCE_ALLOCATION_INFO* out,
@@ -71,6 +84,11 @@ public:
     }
     D3D12_HEAP_PROPERTIES* STDMETHODCALLTYPE GetCustomHeapProperties(D3D12_HEAP_PROPERTIES* out, UINT,
                                                                      D3D12_HEAP_TYPE) override {
+        return out;
+    }
+    D3D12_RESOURCE_ALLOCATION_INFO* STDMETHODCALLTYPE
+    GetResourceAllocationInfo1(D3D12_RESOURCE_ALLOCATION_INFO* out, UINT, UINT, const D3D12_RESOURCE_DESC*,
+                               D3D12_RESOURCE_ALLOCATION_INFO1*) override {
         return out;
     }
 #endif
@@ -122,10 +140,48 @@ public:
     PSOCACHE_UNEXPECTED(HRESULT, SetEventOnMultipleFenceCompletion, ID3D12Fence* const*, const UINT64*, UINT,
                         D3D12_MULTIPLE_FENCE_WAIT_FLAGS, HANDLE)
     PSOCACHE_UNEXPECTED(HRESULT, SetResidencyPriority, UINT, ID3D12Pageable* const*, const D3D12_RESIDENCY_PRIORITY*)
+    PSOCACHE_UNEXPECTED(HRESULT, OpenExistingHeapFromAddress, const void*, REFIID, void**)
+    PSOCACHE_UNEXPECTED(HRESULT, OpenExistingHeapFromFileMapping, HANDLE, REFIID, void**)
+    PSOCACHE_UNEXPECTED(HRESULT, EnqueueMakeResident, D3D12_RESIDENCY_FLAGS, UINT, ID3D12Pageable* const*, ID3D12Fence*,
+                        UINT64)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateCommandList1, UINT, D3D12_COMMAND_LIST_TYPE, D3D12_COMMAND_LIST_FLAGS, REFIID,
+                        void**)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateProtectedResourceSession, const D3D12_PROTECTED_RESOURCE_SESSION_DESC*, REFIID,
+                        void**)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateCommittedResource1, const D3D12_HEAP_PROPERTIES*, D3D12_HEAP_FLAGS,
+                        const D3D12_RESOURCE_DESC*, D3D12_RESOURCE_STATES, const D3D12_CLEAR_VALUE*,
+                        ID3D12ProtectedResourceSession*, REFIID, void**)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateHeap1, const D3D12_HEAP_DESC*, ID3D12ProtectedResourceSession*, REFIID, void**)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateReservedResource1, const D3D12_RESOURCE_DESC*, D3D12_RESOURCE_STATES,
+                        const D3D12_CLEAR_VALUE*, ID3D12ProtectedResourceSession*, REFIID, void**)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateLifetimeTracker, ID3D12LifetimeOwner*, REFIID, void**)
+    PSOCACHE_UNEXPECTED(void, RemoveDevice, void)
+    PSOCACHE_UNEXPECTED(HRESULT, EnumerateMetaCommands, UINT*, D3D12_META_COMMAND_DESC*)
+    PSOCACHE_UNEXPECTED(HRESULT, EnumerateMetaCommandParameters, REFGUID, D3D12_META_COMMAND_PARAMETER_STAGE, UINT*,
+                        UINT*, D3D12_META_COMMAND_PARAMETER_DESC*)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateMetaCommand, REFGUID, UINT, const void*, SIZE_T, REFIID, void**)
+    PSOCACHE_UNEXPECTED(void, GetRaytracingAccelerationStructurePrebuildInfo,
+                        const D3D12_BUILD_RAYTRACING_ACCELERATION_STRUCTURE_INPUTS*,
+                        D3D12_RAYTRACING_ACCELERATION_STRUCTURE_PREBUILD_INFO*)
+    PSOCACHE_UNEXPECTED(HRESULT, SetBackgroundProcessingMode, D3D12_BACKGROUND_PROCESSING_MODE,
+                        D3D12_MEASUREMENTS_ACTION, HANDLE, BOOL*)
+    PSOCACHE_UNEXPECTED(HRESULT, CreateProtectedResourceSession1, const D3D12_PROTECTED_RESOURCE_SESSION_DESC1*, REFIID,
+                        void**)
+    D3D12_DRIVER_MATCHING_IDENTIFIER_STATUS STDMETHODCALLTYPE CheckDriverMatchingIdentifier(
+        D3D12_SERIALIZED_DATA_TYPE, const D3D12_SERIALIZED_DATA_DRIVER_MATCHING_IDENTIFIER*) override {
+        return {};
+    }
 
 private:
     static HRESULT modern_feature(D3D12_FEATURE feature, void* data, UINT size) {
+        // Options 14, 15, 16 and 19, which only newer headers name.
+        if (const std::map<int, UINT> words{{43, 3}, {44, 2}, {45, 2}, {48, 10}}; words.contains(feature)) {
+            std::fill_n(static_cast<BOOL*>(data), size / sizeof(BOOL), TRUE);
+            return size == 4 * words.at(feature) ? S_OK : E_INVALIDARG;
+        }
         switch (feature) {
+        case D3D12_FEATURE_D3D12_OPTIONS5:
+            return answer(data, size, D3D12_FEATURE_DATA_D3D12_OPTIONS5{.RaytracingTier = D3D12_RAYTRACING_TIER_1_1});
         case D3D12_FEATURE_D3D12_OPTIONS:
             return answer(data, size,
                           D3D12_FEATURE_DATA_D3D12_OPTIONS{.OutputMergerLogicOp = TRUE,

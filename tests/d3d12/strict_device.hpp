@@ -1,5 +1,5 @@
-// A device that has what Wine's lacks (pipeline libraries, cached blobs, streams) and compiles on the real one.
-// It fails the test wherever the documentation gives a rule and the caller breaks it.
+// A device that has what Wine's lacks (pipeline libraries, cached blobs, streams, state objects) and compiles on the
+// real one. It fails the test wherever the documentation gives a rule and the caller breaks it.
 #pragma once
 
 #include "d3d12/rig.hpp"
@@ -18,6 +18,9 @@ struct Described {
     bool from_stream = false;
     bool depth_bounds = false;
     std::span<const D3D12_VIEW_INSTANCE_LOCATION> views{};
+    UINT view_flags = 0;
+    /// The words of subobjects that are newer than Microsoft's parser here, by their types.
+    std::map<UINT, std::vector<UINT>> later{};
 
     /// Everything that must match for a stored pipeline to be handed back.
     [[nodiscard]] std::string fingerprint() const;
@@ -45,6 +48,8 @@ struct StrictSettings {
     // Called with no lock held.
     std::function<void(const Described&)> on_create{};
     std::function<void()> on_load{};
+    /// Gets what each export of a state object is made of.
+    std::function<void(const std::map<std::string, std::string>&)> on_state_object{};
     std::function<void()> on_measured{}; ///< As `GetSerializedSize` returns.
 };
 

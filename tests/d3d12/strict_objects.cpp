@@ -46,9 +46,8 @@ public:
     /// Only this class answers to it.
     static constexpr GUID own_id{0x7a90c3de, 0x5b12, 0x4f88, {8, 7, 6, 5, 4, 3, 2, 1}};
 
-    /// As with the real runtime, a loaded pipeline keeps its library alive.
-    static HRESULT create(StrictState& state, Described desc, IUnknown* library, REFIID wanted, void** object) {
-        const ComPtr<StrictPipeline> made(new StrictPipeline(state, desc.fingerprint(), library));
+    static HRESULT create(StrictState& state, Described desc, REFIID wanted, void** object) {
+        const ComPtr<StrictPipeline> made(new StrictPipeline(state, desc.fingerprint()));
         D3D12_GRAPHICS_PIPELINE_STATE_DESC& graphics = desc.graphics;
         graphics.CachedPSO = {};
         const D3D12_COMPUTE_PIPELINE_STATE_DESC compute{graphics.pRootSignature, desc.compute};
@@ -74,13 +73,11 @@ public:
     ComPtr<ID3D12PipelineState> real;
 
 private:
-    StrictPipeline(StrictState& state, std::string print, IUnknown* library)
-        : StrictObject(state), fingerprint(std::move(print)), library_(library) {}
-
-    ComPtr<IUnknown> library_;
+    StrictPipeline(StrictState& state, std::string print) : StrictObject(state), fingerprint(std::move(print)) {}
 };
 
-/// Copies nothing from the blob that it was made with: it reads it again at every call, and as it dies.
+/// Copies nothing from the blob that it was made with: it reads it again at every call, and as it dies. As on a
+/// real runtime, it holds each pipeline that it has stored or loaded, and hands that same one out again.
 class StrictLibrary final : public StrictObject<ID3D12PipelineLibrary1, ID3D12PipelineLibrary1, ID3D12PipelineLibrary> {
 public:
     StrictLibrary(StrictState& state, ByteView blob) : StrictObject(state), blob_(blob), blob_hash_(hash64(blob)) {}
@@ -94,6 +91,7 @@ public:
         }
         if (SUCCEEDED(state_.settings.store)) {
             added_[platform::narrow(name)] = static_cast<StrictPipeline*>(stored)->fingerprint;
+            held_[platform::narrow(name)] = stored;
         }
         return state_.settings.store;
     }
@@ -160,32 +158,64 @@ private:
         std::unique_lock lock(mutex_);
         EXPECT_TRUE(loading_.insert(name).second) << "one pipeline was loaded twice at once";
         const bool matches = entries()[name] == desc.fingerprint();
+        ComPtr<ID3D12PipelineState> state = held_[name];
         lock.unlock();
         if (state_.settings.on_load) {
             state_.settings.on_load();
         }
         HRESULT code = matches ? state_.settings.load : E_INVALIDARG;
-        code = FAILED(code) ? code : StrictPipeline::create(state_, desc, this, wanted, object);
+        code = FAILED(code) || state ? code : StrictPipeline::create(state_, desc, IID_PPV_ARGS(&state));
         lock.lock();
         loading_.erase(name);
-        return code;
+        held_[name] = state;
+        return FAILED(code) ? code : state->QueryInterface(wanted, object);
     }
 
     ByteView blob_;
     std::uint64_t blob_hash_;
     std::mutex mutex_;
     Entries added_;
+    std::map<std::string, ComPtr<ID3D12PipelineState>> held_;
     std::set<std::string> loading_;
 };
 
+/// Moves the subobjects of types 26 to 28 to `later`, and gives the others. Sizes are in words, as on a 64-bit system.
+std::vector<UINT> without_later(const D3D12_PIPELINE_STATE_STREAM_DESC& desc,
+                                std::map<UINT, std::vector<UINT>>& later) {
+    constexpr std::array<std::size_t, 29> sizes{4,  6, 6, 6, 6, 6, 6,  10, 84, 2, 12, 14, 6,  2, 2,
+                                                10, 2, 4, 2, 6, 2, 16, 8,  2,  6, 6,  16, 12, 12};
+    constexpr std::array<std::size_t, 3> later_sizes{15, 11, 10};
+    std::vector<UINT> rest;
+    for (std::span words(static_cast<const UINT*>(desc.pPipelineStateSubobjectStream), desc.SizeInBytes / 4);
+         !words.empty();) {
+        const std::span one = words.first(words[0] < sizes.size() ? sizes[words[0]] : words.size());
+        if (one[0] >= 26) {
+            later[one[0]].assign(&one[1], &one[1] + (one[0] < sizes.size() ? later_sizes[one[0] - 26] : 1));
+        } else {
+            rest.insert(rest.end(), one.begin(), one.end());
+        }
+        words = words.subspan(one.size());
+    }
+    // The padding after each face's masks.
+    for (const std::size_t masks : later.contains(26) ? std::vector<std::size_t>{8, 13} : std::vector<std::size_t>()) {
+        later[26][masks] &= 0xffff;
+    }
+    return rest;
+}
+
 } // namespace
+
+std::uint64_t hash_of(ID3D12RootSignature* signature) {
+    std::uint64_t hash = 0;
+    if (UINT size = sizeof(hash); signature != nullptr) {
+        signature->GetPrivateData(root_signature_hash_slot, &size, &hash);
+    }
+    return hash;
+}
 
 std::string Described::fingerprint() const {
     Writer out;
     const auto add = [&](const auto&... values) { (out.raw(std::as_bytes(std::span(&values, 1))), ...); };
-    std::uint64_t root_signature = 0;
-    UINT size = sizeof(root_signature);
-    graphics.pRootSignature->GetPrivateData(root_signature_hash_slot, &size, &root_signature);
     for (const auto& shader : {graphics.VS, graphics.HS, graphics.DS, graphics.GS, graphics.PS, compute, task, mesh}) {
         out.sized({static_cast<const std::byte*>(shader.pShaderBytecode), shader.BytecodeLength});
     }
@@ -202,11 +232,22 @@ std::string Described::fingerprint() const {
     const D3D12_DEPTH_STENCIL_DESC& tests = graphics.DepthStencilState;
     add(tests.DepthEnable, tests.DepthWriteMask, tests.DepthFunc, tests.StencilEnable, tests.StencilReadMask,
         tests.StencilWriteMask, tests.FrontFace, tests.BackFace, depth_bounds);
-    add(root_signature, graphics.StreamOutput.NumEntries, graphics.BlendState.AlphaToCoverageEnable,
-        graphics.BlendState.IndependentBlendEnable, graphics.SampleMask, graphics.RasterizerState,
-        graphics.IBStripCutValue, graphics.PrimitiveTopologyType, graphics.NumRenderTargets, graphics.RTVFormats,
-        graphics.DSVFormat, graphics.SampleDesc, graphics.NodeMask, graphics.Flags);
+    add(hash_of(graphics.pRootSignature), view_flags, graphics.StreamOutput.NumEntries,
+        graphics.BlendState.AlphaToCoverageEnable, graphics.BlendState.IndependentBlendEnable, graphics.SampleMask,
+        graphics.RasterizerState, graphics.IBStripCutValue, graphics.PrimitiveTopologyType, graphics.NumRenderTargets,
+        graphics.RTVFormats, graphics.DSVFormat, graphics.SampleDesc, graphics.NodeMask, graphics.Flags);
     out.raw(std::as_bytes(views));
+    for (const auto& [type, words] : later) {
+        out.sized(std::as_bytes(std::span(words)));
+    }
+    if (const D3D12_STREAM_OUTPUT_DESC& output = graphics.StreamOutput; output.NumEntries != 0) {
+        for (const auto& entry : std::span(output.pSODeclaration, output.NumEntries)) {
+            out.text(entry.SemanticName != nullptr ? entry.SemanticName : "");
+            add(entry.Stream, entry.SemanticIndex, entry.StartComponent, entry.ComponentCount, entry.OutputSlot);
+        }
+        out.raw(std::as_bytes(std::span(output.pBufferStrides, output.NumStrides)));
+        add(output.RasterizedStream);
+    }
     return to_string(Digest::of(out.view()));
 }
 
@@ -226,7 +267,9 @@ Described described(const D3D12_COMPUTE_PIPELINE_STATE_DESC& desc) {
 Described described(const D3D12_PIPELINE_STATE_STREAM_DESC& desc) {
     CD3DX12_PIPELINE_STATE_STREAM2_PARSE_HELPER parser;
     EXPECT_EQ(reinterpret_cast<std::uintptr_t>(desc.pPipelineStateSubobjectStream) % alignof(void*), 0U);
-    EXPECT_EQ(D3DX12ParsePipelineStream(desc, &parser), S_OK) << "a stream is malformed";
+    std::map<UINT, std::vector<UINT>> later;
+    std::vector<UINT> words = without_later(desc, later);
+    EXPECT_EQ(D3DX12ParsePipelineStream({4 * words.size(), words.data()}, &parser), S_OK) << "a stream is malformed";
     CD3DX12_PIPELINE_STATE_STREAM2& stream = parser.PipelineStream;
     const CD3DX12_VIEW_INSTANCING_DESC& views = stream.ViewInstancingDesc;
     const CD3DX12_DEPTH_STENCIL_DESC1& tests = stream.DepthStencilState;
@@ -236,7 +279,9 @@ Described described(const D3D12_PIPELINE_STATE_STREAM_DESC& desc) {
             .mesh = stream.MS,
             .from_stream = true,
             .depth_bounds = tests.DepthBoundsTestEnable != FALSE,
-            .views = {views.pViewInstanceLocations, views.ViewInstanceCount}};
+            .views = {views.pViewInstanceLocations, views.ViewInstanceCount},
+            .view_flags = static_cast<UINT>(views.Flags),
+            .later = later};
 }
 
 HRESULT create_strict_state(StrictState& state, const Described& desc, REFIID wanted, void** object) {
@@ -257,7 +302,7 @@ HRESULT create_strict_state(StrictState& state, const Described& desc, REFIID wa
             return FAILED(code) ? code : E_INVALIDARG;
         }
     }
-    return StrictPipeline::create(state, desc, nullptr, wanted, object);
+    return StrictPipeline::create(state, desc, wanted, object);
 }
 
 HRESULT create_strict_library(StrictState& state, ByteView blob, REFIID wanted, void** object) {

@@ -56,20 +56,28 @@ public:
         return S_OK;
     }
     HRESULT STDMETHODCALLTYPE SetName(LPCWSTR name) override {
-        name_ = name;
+        return SetPrivateData({}, static_cast<UINT>(std::wstring_view(name).size() * sizeof(wchar_t)), name);
+    }
+    HRESULT STDMETHODCALLTYPE GetPrivateData(REFGUID slot, UINT* size, void* data) override {
+        const std::lock_guard lock(private_mutex_);
+        const Bytes& bytes = private_[slot.Data1];
+        const UINT room = std::exchange(*size, static_cast<UINT>(bytes.size()));
+        if (bytes.empty() || (data != nullptr && room < bytes.size())) {
+            return bytes.empty() ? DXGI_ERROR_NOT_FOUND : DXGI_ERROR_MORE_DATA;
+        }
+        std::copy_n(bytes.begin(), data != nullptr ? bytes.size() : 0, static_cast<std::byte*>(data));
         return S_OK;
     }
-    HRESULT STDMETHODCALLTYPE GetPrivateData(REFGUID /*slot*/, UINT* size, void* data) override {
-        const ByteView name = std::as_bytes(std::span(name_));
-        *size = std::min(*size, static_cast<UINT>(name.size()));
-        std::copy_n(name.begin(), *size, static_cast<std::byte*>(data));
+    HRESULT STDMETHODCALLTYPE SetPrivateData(REFGUID slot, UINT size, const void* data) override {
+        const std::lock_guard lock(private_mutex_);
+        private_[slot.Data1].assign(static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size);
         return S_OK;
     }
-    PSOCACHE_UNEXPECTED(HRESULT, SetPrivateData, REFGUID, UINT, const void*)
 
 private:
     ComPtr<IUnknown> attached_;
-    std::wstring name_;
+    std::mutex private_mutex_;
+    std::map<unsigned long, Bytes> private_;
 };
 
 /// Gives the caller the first reference.
@@ -85,6 +93,11 @@ HRESULT hand_over(Object* made, REFIID wanted, void** object) {
 /// Where a root signature keeps the hash of its blob, so that it is the same one in the next launch.
 inline constexpr GUID root_signature_hash_slot{0x1d5e77a0, 0x40c1, 0x4b6f, {1, 2, 3, 4, 5, 6, 7, 8}};
 
+[[nodiscard]] std::uint64_t hash_of(ID3D12RootSignature* signature);
+
+/// `grown` is null unless it is an addition.
+[[nodiscard]] HRESULT create_strict_object(StrictState& state, const D3D12_STATE_OBJECT_DESC& desc,
+                                           ID3D12StateObject* grown, REFIID wanted, void** object);
 [[nodiscard]] HRESULT create_strict_state(StrictState& state, const Described& desc, REFIID wanted, void** object);
 [[nodiscard]] HRESULT create_strict_library(StrictState& state, ByteView blob, REFIID wanted, void** object);
 

@@ -148,7 +148,7 @@ std::map<Dynamic, Paths> fields_of_states() {
             {blend_enable, {"].enable"}},
             {blend_equation, {"].color.", "].alpha."}},
             {write_mask, {"].write_mask"}},
-            {stream, {"stream"}},
+            {stream, {"raster.stream"}},
             {conservative, {"conservative"}},
             {overestimation, {"overestimation"}},
             {depth_clip, {"depth_clip"}},
@@ -163,8 +163,8 @@ TEST(Canonical, EveryFieldOfAFullDescriptionChangesTheKey) {
     const FieldProbe probe(full_desc());
     EXPECT_THAT(probe.ignored, testing::IsEmpty());
     // The rest have no other valid value here: the kind, three stages, a binding in use, and the like.
-    // Those of libraries and ray tracing are tested in tracing_test.cpp.
-    EXPECT_GE(probe.meaningful.size() + 11, key::dump(full_desc(), key::Show::all).size());
+    // Those of libraries and ray tracing are tested in tracing_test.cpp and d3d12_test.cpp.
+    EXPECT_GE(probe.meaningful.size() + 13, key::dump(full_desc(), key::Show::all).size());
 }
 
 TEST(Canonical, ADynamicStateHidesItsOwnValueAndNothingThatItGuards) {

@@ -113,7 +113,8 @@ TEST(FieldText, AMistakeIsExplainedAndChangesNothing) {
 }
 
 TEST(Formats, TraitsAgreeWithTheNames) {
-    std::vector formats{Format::argb4_unorm, Format::abgr4_unorm};
+    std::vector formats{Format::argb4_unorm, Format::abgr4_unorm,         Format::a8_unorm,
+                        Format::bgrx8_unorm, Format::a2b10g10r10_xr_bias, Format::bgrx8_srgb};
     for (std::uint32_t value = 0; value <= static_cast<std::uint32_t>(Format::d32_float_s8_uint); ++value) {
         formats.push_back(Format{value});
     }

@@ -57,6 +57,20 @@ TEST_F(Linking, AllLibrariesUseOneDriverCacheSoThatTheShadersTheyShareAreKept) {
     EXPECT_EQ(driver.counts().caches_opened, 1U);
 }
 
+TEST_F(Linking, StateThatOnlyD3D12HasNeverReachesAnotherBackend) {
+    open();
+    PsoDesc named = sample_link(the_link, {});
+    named.program.stages[0].d3d12_name = "raygen";
+    PsoDesc forced = sample_desc(1);
+    forced.state.d3d12.forced_sample_count = 4;
+    for (const PsoDesc& desc : {named, forced}) {
+        EXPECT_EQ(cache->get(declare(desc), OnMiss::block).status, Status::failed);
+    }
+    EXPECT_EQ(cache->stats().unsupported, 2U);
+    EXPECT_THAT(failures(), testing::HasSubstr("only D3D12 has this state"));
+    EXPECT_TRUE(order().empty());
+}
+
 TEST_F(Linking, ALibraryCompilesOnceAndEachLinkKeepsItsOrder) {
     open();
     const std::array links{link({1, 2, 3}), link({3, 1})};

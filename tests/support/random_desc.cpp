@@ -55,6 +55,9 @@ private:
         }
     }
 
+    /// Only D3D12 can make a description that has any.
+    void scatter(D3d12State& /*state*/) {}
+
     template <class T>
     T leaf(const T& usual) {
         if constexpr (std::is_same_v<T, float>) {

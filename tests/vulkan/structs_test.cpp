@@ -216,17 +216,6 @@ TEST(Structs, TheGoldenFilesStillSayTheSame) {
     const registry::SamplerYcbcrConversionInfo ycbcr{.conversion = reinterpret_cast<std::uintptr_t>(&conversion)};
     const registry::MultisampledRenderToSingleSampledInfoEXT resolved{
         .multisampledRenderToSingleSampledEnable = VK_TRUE, .rasterizationSamples = 4};
-    // GOLD
-    {
-        List l;
-        for (auto& d : descs)
-            must(l.add(d));
-        must(l.save(PSOCACHE_SOURCE_DIR "/tests/golden/v1-vulkan.psolist"));
-        write_file(PSOCACHE_SOURCE_DIR "/tests/golden/layout-v2.recipe", layout_with(&ycbcr));
-        write_file(PSOCACHE_SOURCE_DIR "/tests/golden/pass-v2.recipe",
-                   stored(VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2, &resolved));
-    }
-    // DLOG
     const List golden = must(List::load(PSOCACHE_SOURCE_DIR "/tests/golden/v1-vulkan.psolist"));
     List today;
     for (std::size_t row = 0; row < descs.size(); ++row) {

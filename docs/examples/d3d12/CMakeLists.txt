@@ -1,4 +1,7 @@
-# tests/d3d12 runs it twice on one directory.
+# tests/d3d12 runs each twice on one directory.
 add_executable(example_d3d12 main.cpp)
-psocache_configure(example_d3d12)
-target_link_libraries(example_d3d12 PRIVATE psocache::d3d12 psocache_headless_d3d12)
+add_executable(example_d3d12_attach attach.cpp)
+foreach(example IN ITEMS example_d3d12 example_d3d12_attach)
+    psocache_configure(${example})
+    target_link_libraries(${example} PRIVATE psocache::d3d12 psocache_headless_d3d12)
+endforeach()

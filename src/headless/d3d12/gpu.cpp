@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "d3d12/device.hpp"
+#include "headless/d3d12/runtime.hpp"
 
 #include <d3dcompiler.h>
 
@@ -21,7 +22,7 @@ Result<> in_turn(std::string_view action, std::initializer_list<FunctionRef<HRES
     return {};
 }
 
-Result<ComPtr<ID3D12Device>> create_device(const std::string& wanted) {
+Result<ComPtr<ID3D12Device>> create_device(const Runtime& runtime, const std::string& wanted) {
     ComPtr<IDXGIFactory1> factory;
     if (const HRESULT code = CreateDXGIFactory1(IID_PPV_ARGS(&factory)); FAILED(code)) {
         return Error{Errc::not_found, d3d12::error_of(code, "list the adapters").message};
@@ -36,7 +37,7 @@ Result<ComPtr<ID3D12Device>> create_device(const std::string& wanted) {
         seen += fmt::format("{}{}: {}", seen.empty() ? "" : ", ", index, name);
         const bool matches = by_index ? wanted == std::to_string(index) : name.find(wanted) != std::string::npos;
         ComPtr<ID3D12Device> device;
-        if (matches && SUCCEEDED(D3D12CreateDevice(adapter.Get(), D3D_FEATURE_LEVEL_11_0, IID_PPV_ARGS(&device)))) {
+        if (matches && SUCCEEDED(runtime.create_device(adapter.Get(), IID_PPV_ARGS(&device)))) {
             return device;
         }
     }
@@ -94,14 +95,18 @@ Result<Bytes> blob_or_errors(HRESULT code, ID3DBlob* blob, ID3DBlob* errors, std
 } // namespace
 
 Result<Gpu> Gpu::create(const GpuOptions& options) {
+    const Result<Runtime> runtime = load_runtime(options.runtime);
+    if (!runtime) {
+        return runtime.error();
+    }
     if (options.validate) {
         ComPtr<ID3D12Debug> layer;
-        if (FAILED(D3D12GetDebugInterface(IID_PPV_ARGS(&layer)))) {
+        if (FAILED(runtime->debug_layer(IID_PPV_ARGS(&layer)))) {
             return Error{Errc::not_found, "the D3D12 debug layer is not installed"};
         }
         layer->EnableDebugLayer();
     }
-    const Result<ComPtr<ID3D12Device>> device = create_device(options.gpu);
+    const Result<ComPtr<ID3D12Device>> device = create_device(*runtime, options.gpu);
     if (!device) {
         return device.error();
     }

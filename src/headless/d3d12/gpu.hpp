@@ -20,6 +20,8 @@ struct GpuOptions {
     std::string gpu{};
     /// Runs under the debug layer; an error if that is not installed.
     bool validate = false;
+    /// For `load_runtime`.
+    std::string runtime{};
 };
 
 /// One thread at a time, though any number may use its device.

@@ -1,7 +1,7 @@
 #include "tool/driver/device.hpp"
 
 #include "base/log.hpp"
-#include "d3d12/conventions.hpp"
+#include "dxbc/conventions.hpp"
 #include "headless/d3d12/gpu.hpp"
 #include "tool/failure.hpp"
 
@@ -30,9 +30,18 @@ std::string workload_pixel_hlsl(std::mt19937& random) {
 class D3D12Device final : public Device {
 public:
     explicit D3D12Device(const DeviceRequest& request)
-        : conventions_(unwrap(d3d12::conventions_from(request.features), "the pack's features")),
-          gpu_(unwrap(d3d::Gpu::create({.gpu = request.gpu, .validate = request.validate}))),
-          log_(request.log) {}
+        : conventions_(unwrap(dxbc::conventions_from(request.features), "the pack's features")),
+          gpu_(
+              unwrap(d3d::Gpu::create({.gpu = request.gpu, .validate = request.validate, .runtime = request.runtime}))),
+          log_(request.log) {
+        const auto names_a_runtime = [](const std::string& name) { return name.starts_with(dxbc::runtime_prefix); };
+        if (std::ranges::any_of(request.features, names_a_runtime) &&
+            std::ranges::count(request.features, d3d12::runtime_name()) == 0) {
+            log_.warn("the game ran on another D3D12 runtime than {}, and will not find what is baked here; give "
+                      "--runtime the folder of its D3D12Core.dll",
+                      request.runtime.empty() ? "this system's" : "the one in " + request.runtime);
+        }
+    }
 
     std::unique_ptr<Backend> create_backend() override {
         return unwrap(d3d12::create_backend({.device = gpu_.device(), .conventions = conventions_}));

@@ -29,6 +29,10 @@ std::vector<Option> device_options(DeviceRequest& to) {
          .choices = {"vulkan", "d3d12"}},
         {.name = "--gpu", .field = &to.gpu, .value_name = "NAME", .help = "A GPU's index, or part of its name"},
         {.name = "--validate", .field = &to.validate, .help = "Run under the API's validation layer"},
+        {.name = "--runtime",
+         .field = &to.runtime,
+         .value_name = "DIR",
+         .help = "D3D12: the folder with the game's D3D12Core.dll (default: the system's runtime)"},
     };
 }
 
@@ -41,6 +45,9 @@ std::unique_ptr<Device> open_device(DeviceRequest request, const Pack* pack) {
         request.features.insert(request.features.end(), pack->features().begin(), pack->features().end());
     } else if (request.api.empty()) {
         request.api = PSOCACHE_VULKAN != 0 ? "vulkan" : "d3d12";
+    }
+    if (!request.runtime.empty() && request.api != "d3d12") {
+        fail(Errc::invalid, "--runtime is for D3D12, and the API is {}", request.api);
     }
     return open_by_api(request);
 }

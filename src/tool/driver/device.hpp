@@ -18,6 +18,7 @@ struct DeviceRequest {
     std::string api{};                   ///< "vulkan" or "d3d12".
     std::string gpu{};                   ///< An index, or part of a name. Empty: the best one.
     bool validate = false;               ///< Under the API's validation layer.
+    std::string runtime{};               ///< The folder of a game's own D3D12 runtime.
     std::vector<std::string> features{}; ///< A pack's. They are enabled where the device has them.
     LogSink log{};
 };
@@ -47,7 +48,7 @@ public:
     [[nodiscard]] virtual std::uint32_t validation_messages() const { return 0; }
 };
 
-/// `--api`, `--gpu` and `--validate`.
+/// `--api`, `--gpu`, `--validate` and `--runtime`.
 [[nodiscard]] std::vector<Option> device_options(DeviceRequest& to);
 
 /// With a pack, the device is of its API and has its features, and so the Identity of the engine that made it.

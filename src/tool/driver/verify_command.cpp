@@ -1,3 +1,5 @@
+#include "dxbc/conventions.hpp"
+#include "dxbc/fit.hpp"
 #include "key/interface.hpp"
 #include "list/list_data.hpp"
 #include "list/pack_contents.hpp"
@@ -69,7 +71,11 @@ std::string_view kind_to_verify(const std::string& path) {
 }
 
 /// What `Backend::fits` would answer on a device with the pack's features.
-Result<> check_pack_fit([[maybe_unused]] const CreateInfo& info, [[maybe_unused]] const Pack& pack) {
+Result<> check_pack_fit(const CreateInfo& info, const Pack& pack) {
+    if (pack.api() == "d3d12") {
+        const Result<d3d12::Conventions> conventions = dxbc::conventions_from(pack.features());
+        return conventions ? dxbc::check_fit(info, *conventions) : Result<>();
+    }
 #if PSOCACHE_VULKAN
     if (pack.api() == "vulkan") {
         const std::vector<std::string_view> any_of = vulkan::words(vulkan::default_attribute_features);
@@ -95,9 +101,16 @@ Result<> check_row(const PsoDesc& desc, InterfaceHash recorded, Pack& pack) {
         interfaces.push_back(shader->interface_hash);
         shaders.push_back({shader->bytes});
     }
-    const Result<Asset> layout = desc.layout ? pack.layout(desc.layout) : Asset{};
-    if (!layout) {
-        return layout.error();
+    std::vector<LayoutId> ids;
+    std::ranges::transform(desc.program.d3d12.associations, std::back_inserter(ids), &D3d12Association::layout);
+    ids.push_back(desc.layout);
+    std::vector<Input> layouts;
+    for (const LayoutId id : ids) {
+        const Result<Asset> layout = id ? pack.layout(id) : Asset{};
+        if (!layout) {
+            return layout.error();
+        }
+        layouts.push_back({layout->bytes});
     }
     if (const Result<Asset> pass = pack.pass(desc.targets.pass); desc.targets.pass && pack.api() == "vulkan" && !pass) {
         return pass.error();
@@ -105,7 +118,11 @@ Result<> check_row(const PsoDesc& desc, InterfaceHash recorded, Pack& pack) {
     if (!key::compatible(recorded, key::combine(interfaces))) {
         return Error{Errc::invalid, "it was recorded for another shader interface than the pack's"};
     }
-    const Result<> fitting = check_pack_fit({.desc = desc, .shaders = shaders, .layout = {layout->bytes}}, pack);
+    const Result<> fitting = check_pack_fit({.desc = desc,
+                                             .shaders = shaders,
+                                             .layout = layouts.back(),
+                                             .associated = std::span(layouts).first(layouts.size() - 1)},
+                                            pack);
     return fitting ? fitting : with_context("outdated", fitting.error());
 }
 

@@ -14,11 +14,10 @@ namespace {
 class D3D12Tool : public testing::Test {
 protected:
     D3D12Tool() {
-        PsoDesc fan = named_inputs_desc();
-        fan.vertex_input.topology = Topology::triangle_fan;
-        Pack pack("d3d12");
+        PsoDesc points = named_inputs_desc();
+        points.state.raster.polygon_mode = PolygonMode::point;
         pack.set_features(feature_names(conventions));
-        for (const PsoDesc& desc : {named_inputs_desc(), fill_desc(0.25F), fill_desc(0.5F), fan}) {
+        for (const PsoDesc& desc : {named_inputs_desc(), fill_desc(0.25F), fill_desc(0.5F), points}) {
             must(list.add(desc));
             pack.add(desc.layout, must(hlsl_source().layout(desc.layout)));
             for (const ShaderStage& stage : desc.program.stages) {
@@ -39,10 +38,12 @@ protected:
     TempDir dir;
     std::string baked = dir / "mezipaměť 🎮";
     List list;
+    Pack pack{"d3d12"};
 };
 
 TEST_F(D3D12Tool, BakesForTheEngineThatWroteThePack) {
-    const Finished finished = bake({"--api", "d3d12"});
+    const Finished finished =
+        bake(own_runtime().empty() ? Arguments{"--api", "d3d12"} : Arguments{"--runtime", own_runtime()});
     ASSERT_LT(finished.status, 2) << finished.err;
     const nlohmann::json result = nlohmann::json::parse(finished.out);
     EXPECT_EQ(result["pipelines"], 4);
@@ -54,6 +55,27 @@ TEST_F(D3D12Tool, BakesForTheEngineThatWroteThePack) {
     const auto cache =
         Cache::open(must(create_backend({gpu().device(), conventions})), hlsl_source(), {.directory = baked});
     EXPECT_GT(cache->profile().measured.compile_time.count(), 0);
+    cache->precache(list).wait();
+    EXPECT_EQ(cache->stats().cache_hits, own_runtime().empty() ? 0U : 3U);
+}
+
+TEST_F(D3D12Tool, SaysWhenItsRuntimeIsNotTheGames) {
+    const auto warns_with = [&](const std::string& runtime) {
+        std::vector<std::string> names = feature_names(conventions);
+        names.push_back(runtime);
+        pack.set_features(names);
+        must(pack.save(dir / "game.psopack"));
+        return bake({}).err.find("give --runtime the folder") != std::string::npos;
+    };
+    (void)gpu();
+    EXPECT_TRUE(warns_with("runtime=00000000000000000000000000000001"));
+    EXPECT_EQ(warns_with(runtime_name()), !own_runtime().empty());
+}
+
+TEST_F(D3D12Tool, NamesAFolderThatHasNoRuntime) {
+    const Finished finished = bake({"--runtime", dir.path()});
+    EXPECT_EQ(finished.status, 2);
+    EXPECT_THAT(finished.err, testing::HasSubstr("has no D3D12Core.dll"));
 }
 
 TEST_F(D3D12Tool, NamesTheAdaptersWhenNoneMatches) {

@@ -1,4 +1,4 @@
-#include "attaching/objects.hpp"
+#include "attaching/vulkan/objects.hpp"
 
 #include "vulkan/chain.hpp"
 

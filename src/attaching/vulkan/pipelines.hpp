@@ -2,8 +2,8 @@
 // decides only what is recorded and which cache is used, and never what is drawn.
 #pragma once
 
-#include "attaching/engine_caches.hpp"
-#include "attaching/objects.hpp"
+#include "attaching/vulkan/engine_caches.hpp"
+#include "attaching/vulkan/objects.hpp"
 
 namespace pso::attaching {
 

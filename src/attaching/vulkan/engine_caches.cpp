@@ -1,4 +1,4 @@
-#include "attaching/engine_caches.hpp"
+#include "attaching/vulkan/engine_caches.hpp"
 
 #include "vulkan/driver_cache.hpp"
 

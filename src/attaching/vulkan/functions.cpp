@@ -1,5 +1,5 @@
 // The functions that the engine calls instead of Vulkan's.
-#include "attaching/tether.hpp"
+#include "attaching/vulkan/route.hpp"
 
 #include <string_view>
 
@@ -10,7 +10,7 @@ namespace {
 struct Target {
     explicit Target(VkDevice device) : route(find_route(device)) {
         assert(route != nullptr && "call vulkan::attach first");
-        const Tether* const tether = route->tether.load(std::memory_order_acquire);
+        const RoutedTether* const tether = route->tether.load(std::memory_order_acquire);
         parts = tether != nullptr ? tether->parts() : nullptr;
     }
 
@@ -81,8 +81,8 @@ VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice device, const VkAllocationCal
         return;
     }
     Route& route = *Target(device).route;
-    if (Tether* const tether = route.tether.load(std::memory_order_acquire)) {
-        tether->close();
+    if (RoutedTether* const tether = route.tether.load(std::memory_order_acquire)) {
+        tether->leave();
     }
     const PFN_vkDestroyDevice destroy = route.next.vkDestroyDevice;
     route.device.store(VK_NULL_HANDLE, std::memory_order_release);

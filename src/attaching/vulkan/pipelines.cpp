@@ -1,4 +1,4 @@
-#include "attaching/pipelines.hpp"
+#include "attaching/vulkan/pipelines.hpp"
 
 #include "vulkan/describer.hpp"
 #include "vulkan/driver_cache.hpp"

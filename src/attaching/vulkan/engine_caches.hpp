@@ -2,8 +2,8 @@
 // engine asks for the data of its main cache, ours are merged into the answer.
 #pragma once
 
-#include "attaching/handle_map.hpp"
-#include "attaching/next.hpp"
+#include "attaching/vulkan/handle_map.hpp"
+#include "attaching/vulkan/next.hpp"
 #include "runtime/own_creations.hpp"
 
 namespace pso::attaching {

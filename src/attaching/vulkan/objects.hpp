@@ -1,9 +1,9 @@
 // The engine's modules, layouts and passes: from their handles to ids, and into the capture.
 #pragma once
 
-#include "attaching/handle_map.hpp"
 #include "attaching/holdings.hpp"
-#include "attaching/next.hpp"
+#include "attaching/vulkan/handle_map.hpp"
+#include "attaching/vulkan/next.hpp"
 #include "registry/state.hpp"
 #include "vulkan/recipe.hpp"
 

@@ -1,0 +1,1 @@
+psocache_add_test(dxbc LABEL core)

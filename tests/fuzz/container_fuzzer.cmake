@@ -1,0 +1,1 @@
+set(sources ../support/containers.cpp)
