@@ -1,4 +1,8 @@
-# The benchmarks fork, and read memory use from /proc.
+if(PSOCACHE_BUILD_BENCHMARKS AND PSOCACHE_D3D12)
+    add_subdirectory(d3d12)
+endif()
+
+# The other benchmarks fork, and read memory use from /proc.
 if(NOT PSOCACHE_BUILD_BENCHMARKS OR NOT TARGET psocache_demo_scene OR NOT LINUX)
     return()
 endif()

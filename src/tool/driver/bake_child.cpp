@@ -139,14 +139,15 @@ Json bake_and_save(const BakeJob& job, const List& list, Pack& pack, Device& dev
     return result;
 }
 
-Json bake_job(const BakeJob& job, ParentLink& parent) {
+/// It leaves the device in `device`.
+Json bake_job(const BakeJob& job, ParentLink& parent, std::unique_ptr<Device>& device) {
     const List list =
         unwrap(List::load(is_folder(job.list) ? store::join(job.list, store::recording_name) : job.list), job.list);
     Pack pack = load_pack(job.pack, Log(parent.sink()));
     check_groups(list, job);
     DeviceRequest request = job.device;
     request.log = parent.sink();
-    const std::unique_ptr<Device> device = open_device(request, &pack);
+    device = open_device(request, &pack);
     const std::vector<std::string> missing = device->missing_features();
     if (!missing.empty()) {
         Log(request.log).warn("the device lacks these features of the pack: {}", fmt::join(missing, ", "));
@@ -169,7 +170,9 @@ Json failed_bake(std::string_view error) {
 
 void bake_as_child(const BakeJob& job, const Console& console) {
     ParentLink parent(console);
-    const Result<Json> result = attempt([&] { return bake_job(job, parent); });
+    // It goes after the result has been sent, since some drivers crash as their device is destroyed.
+    std::unique_ptr<Device> device;
+    const Result<Json> result = attempt([&] { return bake_job(job, parent, device); });
     parent.send("result", result ? *result : Json{{"error", result.error().message}, {"code", result.error().code}});
 }
 

@@ -45,6 +45,7 @@ TEST_F(D3D12Tool, BakesForTheEngineThatWroteThePack) {
     const Finished finished =
         bake(own_runtime().empty() ? Arguments{"--api", "d3d12"} : Arguments{"--runtime", own_runtime()});
     ASSERT_LT(finished.status, 2) << finished.err;
+    SCOPED_TRACE(finished.err);
     const nlohmann::json result = nlohmann::json::parse(finished.out);
     EXPECT_EQ(result["pipelines"], 4);
     EXPECT_EQ(result["compiled"], 3);

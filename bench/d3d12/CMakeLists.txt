@@ -1,0 +1,4 @@
+add_executable(psocache_bench_d3d12 main.cpp)
+set_target_properties(psocache_bench_d3d12 PROPERTIES OUTPUT_NAME psocache-bench-d3d12)
+psocache_configure(psocache_bench_d3d12)
+target_link_libraries(psocache_bench_d3d12 PRIVATE psocache_headless_d3d12 spdlog::spdlog)
