@@ -16,7 +16,7 @@ public:
 
     explicit BlobCache(Entries entries) : entries_(std::move(entries)) {}
 
-    Result<Obtained> obtain(const Request& request, Digest name, IfRefused if_refused) override {
+    Result<Obtained> obtain(const Request& request, Digest name, Otherwise otherwise) override {
         const std::shared_ptr<const Bytes> cached = find(name);
         if (cached != nullptr) {
             Result<PipelineState> state = request.create(*cached);
@@ -27,11 +27,11 @@ public:
                 return state.error();
             }
         }
-        Result<PipelineState> state = request.create();
+        Result<PipelineState> state = otherwise != Otherwise::give_up ? request.create() : Error{Errc::not_found};
         if (!state) {
             return state.error();
         }
-        if (cached == nullptr || if_refused == IfRefused::replace) {
+        if (cached == nullptr || otherwise == Otherwise::replace) {
             keep(name, *state->Get());
         }
         return Obtained{*std::move(state), Hit::no};

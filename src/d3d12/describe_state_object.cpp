@@ -126,7 +126,8 @@ private:
             program_.stages.push_back(
                 {.stage = stage, .shader = shader, .entry = std::string(entry), .d3d12_name = std::string(name)});
         };
-        const auto note_group = [&](const dxbc::Export& one, std::string_view name) {
+        const auto note_subobject = [&](const dxbc::Export& one, std::string_view name) {
+            config(one.object_flags);
             if (one.is_hit_group) {
                 declared_groups_.push_back(
                     {.kind = GroupKind::triangles, .d3d12 = {.name = std::string(name), .in_bytecode = true}});
@@ -141,7 +142,7 @@ private:
                 return fail(make_error(Errc::invalid, "DXILLibrary: it exports nothing named {}", entry));
             }
             add(found->stage, entry, name);
-            note_group(*found, name);
+            note_subobject(*found, name);
         }
         if (info.NumExports != 0) {
             return;
@@ -150,7 +151,7 @@ private:
             add(Stage::dxil_export, all_exports, all_exports);
         }
         for (const dxbc::Export& one : contents->exports) {
-            one.stage != Stage::dxil_export ? add(one.stage, one.name, one.name) : note_group(one, one.name);
+            one.stage != Stage::dxil_export ? add(one.stage, one.name, one.name) : note_subobject(one, one.name);
         }
     }
 

@@ -99,7 +99,7 @@ class LibraryCache final : public StateCache {
 public:
     LibraryCache(ID3D12Device1& device, Shelf shelf) : device_(device), shelf_(std::move(shelf)) {}
 
-    Result<Obtained> obtain(const Request& request, Digest name, IfRefused if_refused) override {
+    Result<Obtained> obtain(const Request& request, Digest name, Otherwise otherwise) override {
         const auto [place, volume] = find(name);
         if (place) {
             const Result<ComPtr<ID3D12PipelineLibrary>> library = open_volume(device_, volume);
@@ -112,11 +112,11 @@ public:
                 return state.error();
             }
         }
-        Result<PipelineState> state = request.create();
+        Result<PipelineState> state = otherwise != Otherwise::give_up ? request.create() : Error{Errc::not_found};
         if (!state) {
             return state.error();
         }
-        if (!place || if_refused == IfRefused::replace) {
+        if (!place || otherwise == Otherwise::replace) {
             store(name, place ? place->revision + 1 : 0, *state->Get());
         }
         return Obtained{*std::move(state), Hit::no};

@@ -10,17 +10,18 @@ struct Obtained {
     Hit hit = Hit::unknown;
 };
 
-/// What becomes of an entry that the runtime refuses.
-enum class IfRefused : std::uint8_t {
-    replace, ///< It costs one compile.
-    leave,   ///< The description may differ again in the next launch, so a new entry would only take up room.
+/// What to do when a pipeline cannot be loaded.
+enum class Otherwise : std::uint8_t {
+    replace, ///< Compile and keep it, so that an entry that the runtime refuses costs one compile.
+    add,     ///< Compile it, but leave such an entry: the description may differ again in the next launch.
+    give_up, ///< Answer `not_found`.
 };
 
 /// Any thread may call any function, several at once.
 class StateCache : public DriverCache {
 public:
-    /// Loads the pipeline that was kept under `name`, or else compiles and keeps it.
-    [[nodiscard]] virtual Result<Obtained> obtain(const Request& request, Digest name, IfRefused if_refused) = 0;
+    /// Loads the pipeline that was kept under `name`.
+    [[nodiscard]] virtual Result<Obtained> obtain(const Request& request, Digest name, Otherwise otherwise) = 0;
 };
 
 /// Serialised pipeline libraries. `device` must outlive it.
@@ -30,9 +31,9 @@ public:
 
 /// `cache` is null, or comes from one of those.
 [[nodiscard]] inline Result<Obtained> obtain(DriverCache* cache, const Request& request, Digest name,
-                                             IfRefused if_refused = IfRefused::replace) {
+                                             Otherwise otherwise = Otherwise::replace) {
     if (cache != nullptr) {
-        return static_cast<StateCache*>(cache)->obtain(request, name, if_refused);
+        return static_cast<StateCache*>(cache)->obtain(request, name, otherwise);
     }
     Result<PipelineState> state = request.create();
     return state ? Result<Obtained>(Obtained{*std::move(state)}) : state.error();

@@ -9,16 +9,46 @@
 namespace pso::d3d12 {
 namespace {
 
-/// Where a state object keeps the names of its groups, for its handles and for whatever links it.
-constexpr GUID group_names_slot{0x2f6e41c8, 0x7d09, 0x4b53, {0x9c, 0x1a, 0x63, 0xe2, 0x58, 0xb4, 0x0d, 0x97}};
+/// Where a state object keeps its groups, for its handles and for whatever links it.
+constexpr GUID groups_slot{0x2f6e41c8, 0x7d09, 0x4b53, {0x9c, 0x1a, 0x63, 0xe2, 0x58, 0xb4, 0x0d, 0x97}};
 
-std::vector<std::string> group_names_in(ID3D12StateObject& object) {
-    const Bytes bytes = private_data(object, group_names_slot);
-    std::vector<std::string> names;
+std::vector<ExportedGroup> groups_in(ID3D12StateObject& object) {
+    const Bytes bytes = private_data(object, groups_slot);
+    std::vector<ExportedGroup> groups;
     for (Reader in(bytes); !in.rest().empty();) {
-        names.emplace_back(in.text());
+        groups.push_back({std::string(in.text()), static_cast<Stage>(in.varint())});
     }
-    return names;
+    return groups;
+}
+
+/// An addition starts with the stack size of what it grows, and a ray that needs more removes the device. This gives
+/// it the size that DXR's specification gives to a new pipeline.
+HRESULT size_the_stack(ID3D12StateObject& object, std::span<const ExportedGroup> groups, UINT64 recursion) {
+    ComPtr<ID3D12StateObjectProperties> properties;
+    if (const HRESULT code = object.QueryInterface(IID_PPV_ARGS(&properties)); FAILED(code)) {
+        return code;
+    }
+    using enum Stage;
+    std::map<Stage, UINT64> largest;
+    const auto measure = [&](Stage stage, const std::string& name) {
+        // All ones is the answer for a shader that it lacks.
+        const UINT64 size = properties->GetShaderStackSize(platform::widen(name).c_str());
+        largest[stage] = std::max(largest[stage], size < UINT_MAX ? size : 0);
+    };
+    for (const auto& [name, stage] : groups) {
+        if (!name.empty() && stage != closest_hit) {
+            measure(stage, name);
+        } else if (!name.empty()) {
+            measure(closest_hit, name + "::closesthit");
+            measure(any_hit, name + "::anyhit");
+            measure(intersection, name + "::intersection");
+        }
+    }
+    const UINT64 each_ray = std::max(largest[closest_hit], largest[miss]);
+    const UINT64 rays =
+        recursion == 0 ? 0 : std::max(each_ray, largest[intersection] + largest[any_hit]) + (recursion - 1) * each_ray;
+    properties->SetPipelineStackSize(largest[ray_generation] + rays + 2 * largest[callable]);
+    return S_OK;
 }
 
 template <class Flag, std::size_t count>
@@ -199,22 +229,24 @@ void ObjectRequest::add_collections() {
     }
 }
 
-std::vector<std::string> ObjectRequest::all_group_names() const {
-    std::vector<std::string> names =
-        is_addition() ? group_names_in(*state_object(info_.libraries[0])) : std::vector<std::string>();
+std::vector<ExportedGroup> ObjectRequest::all_groups() const {
+    std::vector<ExportedGroup> groups =
+        is_addition() ? groups_in(*state_object(info_.libraries[0])) : std::vector<ExportedGroup>();
     for (std::size_t i = 0; i < program_.ray_tracing.groups.size(); ++i) {
-        names.push_back(group_name(i));
+        const ShaderGroup& group = program_.ray_tracing.groups[i];
+        groups.push_back({group_name(i), group.kind == GroupKind::general ? program_.stages[group.general].stage
+                                                                          : Stage::closest_hit});
     }
     std::map<std::size_t, std::map<std::string, std::string>> imported;
     for (const D3d12Import& one : program_.d3d12.imports) {
         imported[one.library].try_emplace(one.renames.empty() ? one.name : one.renames, one.name);
     }
     for (std::size_t i = is_addition() ? 1 : 0; i < info_.libraries.size(); ++i) {
-        for (const std::string& name : group_names_in(*state_object(info_.libraries[i]))) {
-            names.push_back(imported.contains(i) ? imported[i][name] : name);
+        for (const auto& [name, stage] : groups_in(*state_object(info_.libraries[i]))) {
+            groups.push_back({imported.contains(i) ? imported[i][name] : name, stage});
         }
     }
-    return names;
+    return groups;
 }
 
 Result<ComPtr<ID3D12StateObject>> ObjectRequest::create() const {
@@ -222,12 +254,20 @@ Result<ComPtr<ID3D12StateObject>> ObjectRequest::create() const {
     HRESULT code = is_addition() ? device_.with_additions->AddToStateObject(&desc_, state_object(info_.libraries[0]),
                                                                             IID_PPV_ARGS(&object))
                                  : device_.with_tracing->CreateStateObject(&desc_, IID_PPV_ARGS(&object));
+    const std::vector<ExportedGroup> groups = all_groups();
     if (SUCCEEDED(code)) {
-        Writer names;
-        for (const std::string& name : all_group_names()) {
-            names.text(name);
+        Writer out;
+        for (const auto& [name, stage] : groups) {
+            out.text(name);
+            out.varint(static_cast<std::uint64_t>(stage));
         }
-        code = set_private_data(*object.Get(), group_names_slot, names.view());
+        code = set_private_data(*object.Get(), groups_slot, out.view());
+    }
+    if (SUCCEEDED(code) && is_addition() && !program_.ray_tracing.dynamic_stack_size) {
+        const bool known = !program_.d3d12.flags.has(D3d12ProgramFlag::no_pipeline_config);
+        code = size_the_stack(*object.Get(), groups,
+                              known ? program_.ray_tracing.max_recursion
+                                    : D3D12_RAYTRACING_MAX_DECLARABLE_TRACE_RECURSION_DEPTH);
     }
     return FAILED(code) ? Result<ComPtr<ID3D12StateObject>>(device_.creation_error(code, "create the state object"))
                         : object;
@@ -239,19 +279,19 @@ Result<GroupHandles> shader_identifiers(ID3D12StateObject& object, std::uint32_t
     if (const HRESULT code = object.QueryInterface(IID_PPV_ARGS(&properties)); FAILED(code)) {
         return error_of(code, "get the shader identifiers");
     }
-    const std::vector<std::string> names = group_names_in(object);
-    if (names.size() != count) {
-        return make_error(Errc::failed, "the state object knows the names of {} groups, and not {}", names.size(),
+    const std::vector<ExportedGroup> groups = groups_in(object);
+    if (groups.size() != count) {
+        return make_error(Errc::failed, "the state object knows the names of {} groups, and not {}", groups.size(),
                           count);
     }
     GroupHandles handles{.size = size, .bytes = Bytes(size * count)};
     for (std::size_t i = 0; i < count; ++i) {
-        if (names[i].empty()) {
+        if (groups[i].name.empty()) {
             continue;
         }
-        const void* const identifier = properties->GetShaderIdentifier(platform::widen(names[i]).c_str());
+        const void* const identifier = properties->GetShaderIdentifier(platform::widen(groups[i].name).c_str());
         if (identifier == nullptr) {
-            return make_error(Errc::failed, "the state object has no identifier for group {}, {}", i, names[i]);
+            return make_error(Errc::failed, "the state object has no identifier for group {}, {}", i, groups[i].name);
         }
         std::copy_n(static_cast<const std::byte*>(identifier), size, &handles.bytes[size * i]);
     }

@@ -17,6 +17,11 @@ inline constexpr std::pair<ProgramFlag, UINT> pipeline_flags[] = {
     {ProgramFlag::skip_triangles, D3D12_RAYTRACING_PIPELINE_FLAG_SKIP_TRIANGLES},
     {ProgramFlag::skip_procedural, D3D12_RAYTRACING_PIPELINE_FLAG_SKIP_PROCEDURAL_PRIMITIVES}};
 
+struct ExportedGroup {
+    std::string name{};               ///< Empty if it is not exported.
+    Stage stage = Stage::closest_hit; ///< Of a general group's shader; this one stands for any hit group.
+};
+
 /// Points into itself and into the CreateInfo, which `check_support` must have passed.
 class ObjectRequest {
 public:
@@ -44,8 +49,8 @@ private:
     void add_hit_groups();
     void add_associations();
     void add_collections();
-    /// What each group is exported as, in the order of the handles. A group that is not exported has an empty name.
-    [[nodiscard]] std::vector<std::string> all_group_names() const;
+    /// In the order of the handles.
+    [[nodiscard]] std::vector<ExportedGroup> all_groups() const;
 
     const Device& device_;
     const CreateInfo& info_;

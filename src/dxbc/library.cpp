@@ -7,6 +7,7 @@ namespace {
 enum class TableType : std::uint8_t { names = 1, indices = 2, resources = 3, functions = 4, subobjects = 6 };
 
 constexpr std::uint32_t runtime_data_version = 0x10;
+constexpr std::uint32_t object_config_kind = 0;
 constexpr std::uint32_t hit_group_kind = 11;
 constexpr std::uint32_t no_indices = 0xffffffff;
 
@@ -56,8 +57,9 @@ std::optional<Library> read_library(ByteView container) {
                                                     : indices.bytes(list + 4, std::uint64_t{4} * indices.count(list))});
     };
     const auto add_subobject = [&](const auto& word) {
-        library.exports.push_back(
-            {.name = names.name(word(1)), .is_subobject = true, .is_hit_group = word(0) == hit_group_kind});
+        library.exports.push_back({.name = names.name(word(1)),
+                                   .is_hit_group = word(0) == hit_group_kind,
+                                   .object_flags = word(0) == object_config_kind ? word(2) : 0});
     };
     const bool read = each_row(table_of(data, TableType::resources), add_resource) &&
                       each_row(table_of(data, TableType::functions), add_function) &&

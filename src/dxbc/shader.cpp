@@ -60,8 +60,10 @@ std::optional<RegisterKind> declared_by(std::uint32_t opcode) {
 }
 
 /// From the declarations among DXBC's instructions, since games often strip its reflection.
-std::vector<Register> declared_registers(ByteView code) {
+std::vector<Register> declared_registers(ByteView code, bool& may_call_extensions) {
     constexpr std::uint32_t custom_data = 53;
+    constexpr std::uint32_t structured_uav = 158;
+    constexpr std::uint32_t extension_stride = 256;
     PartReader in(code);
     // From shader model 5.1 on, the first index is an id, and the last word is the space.
     const bool has_spaces = (in.word(0) & 0xff) >= 0x51;
@@ -74,6 +76,8 @@ std::vector<Register> declared_registers(ByteView code) {
             return {};
         }
         if (const std::optional<RegisterKind> kind = declared_by(opcode)) {
+            may_call_extensions |=
+                opcode == structured_uav && in.word(0, at + length - (has_spaces ? 2 : 1)) == extension_stride;
             // The top bit of the opcode's token, and of the operand's, says that another follows.
             std::uint64_t index = at;
             for (int tokens = 0; tokens < 2 && index < at + length; ++index) {
@@ -87,7 +91,7 @@ std::vector<Register> declared_registers(ByteView code) {
 }
 
 /// From the part that DXIL has for the runtime's own validation.
-std::vector<Register> validated_registers(ByteView part) {
+std::vector<Register> validated_registers(ByteView part, bool& may_call_extensions) {
     using enum RegisterKind;
     constexpr RegisterKind kinds[] = {sampler, cbv, srv, srv, srv, uav, uav, uav, uav};
     PartReader in(part);
@@ -96,6 +100,8 @@ std::vector<Register> validated_registers(ByteView part) {
     for (std::uint64_t index = 0, count = in.count(table); index < count; ++index) {
         const std::uint64_t at = table + 8 + index * in.word(table, 1);
         if (const std::uint32_t type = in.word(at) - 1; type < std::size(kinds)) {
+            // The last type has a counter. Strides are not told.
+            may_call_extensions |= type + 1 == std::size(kinds);
             registers.push_back({kinds[type], in.word(at, 1), in.word(at, 2)});
         }
     }
@@ -112,8 +118,9 @@ Shader read_shader(ByteView container) {
     for (const std::string_view name : {"DXIL", "SHEX", "SHDR"}) {
         if (const std::optional<ByteView> code = find_part(container, name); code && code->size() >= 4) {
             shader.stage = stage_numbered(PartReader(*code).word(0) >> 16);
-            shader.registers = name == "DXIL" ? validated_registers(find_part(container, "PSV0").value_or(ByteView()))
-                                              : declared_registers(*code);
+            shader.registers = name == "DXIL" ? validated_registers(find_part(container, "PSV0").value_or(ByteView()),
+                                                                    shader.may_call_extensions)
+                                              : declared_registers(*code, shader.may_call_extensions);
             break;
         }
     }

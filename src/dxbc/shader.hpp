@@ -12,6 +12,9 @@ struct Shader {
     std::vector<Semantic> inputs{};                 ///< Those that it reads, and that the system does not supply.
     std::optional<std::vector<Semantic>> outputs{}; ///< For each vertex, patch and primitive.
     std::vector<Register> registers{};              ///< The first of each resource.
+    /// It has a buffer of the kind through which NVAPI's extensions are called. What the driver makes of that depends
+    /// on state that no description has.
+    bool may_call_extensions = false;
 };
 
 [[nodiscard]] Shader read_shader(ByteView container);
@@ -21,8 +24,8 @@ struct Export {
     std::string_view name{};
     std::string_view mangled_name{};
     Stage stage = Stage::dxil_export; ///< That of a shader, which other functions and subobjects are not.
-    bool is_subobject = false;
     bool is_hit_group = false;
+    std::uint32_t object_flags = 0; ///< Of a subobject that is a `D3D12_STATE_OBJECT_CONFIG`.
     std::uint32_t payload_size = 0;
     std::uint32_t attribute_size = 0;
     ByteView resources{}; ///< A word for each position in `Library::registers` that it uses.

@@ -105,8 +105,11 @@ Result<> validate_group(const Path& path, const ShaderGroup& group, std::span<co
 Result<> validate_state_object(const Path& path, const Program& program) {
     const D3d12Program& object = program.d3d12;
     if (object.flags.has(D3d12ProgramFlag::addition) &&
-        (program.libraries.empty() || program.flags.has(ProgramFlag::library))) {
-        return refuse(path / "flags", "an addition is no library, and program.libraries starts with what it grows");
+        (program.libraries.empty() || program.flags.has(ProgramFlag::library) ||
+         !object.flags.has(D3d12ProgramFlag::allows_additions))) {
+        return refuse(
+            path / "flags",
+            "an addition is no library, has allows_additions, and starts program.libraries with what it grows");
     }
     for (std::size_t index = 0; index < object.associations.size(); ++index) {
         const D3d12Association& one = object.associations[index];

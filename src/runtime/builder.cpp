@@ -220,7 +220,9 @@ Expected<NativePtr> Builder::compile_linkage(const Blueprint& blueprint, Content
         linkage.group_count += library->linkage->group_count;
     }
     Result<GroupHandles> handles = GroupHandles{};
-    if (interner_->shape(blueprint.key.program).traces() && goal != Goal::warm) {
+    // One that can be grown is shared, so a draw may get it whatever it was made for.
+    if (const key::Shape kind = interner_->shape(blueprint.key.program);
+        kind.traces() && (goal != Goal::warm || (kind.growable && owner_ == Owner::library))) {
         handles = backend_->group_handles((*made)->pipeline, linkage.group_count);
         linkage.handles = handles ? std::make_shared<const GroupHandles>(*std::move(handles)) : nullptr;
     }

@@ -9,9 +9,12 @@ Expected<std::vector<Slot*>> Libraries::of(const Program& program) const {
     found.reserve(program.libraries.size());
     for (const Digest digest : program.libraries) {
         if (found.emplace_back(slots_.find_library(digest)) == nullptr) {
-            return Obstacle{Cause::refused,
-                            make_error(Errc::not_found, "program.libraries[{}]: no library {} has been declared",
-                                       found.size() - 1, to_string(digest))};
+            return Obstacle{
+                Cause::refused,
+                make_error(
+                    Errc::not_found,
+                    "program.libraries[{}]: no library {} has been declared, or it links others more than {} deep",
+                    found.size() - 1, to_string(digest), deepest_link - 1)};
         }
     }
     return found;

@@ -38,21 +38,15 @@ Slot& SlotTable::declare_canonical(const PsoKey& key, Variant variant) {
         return *known;
     }
     Slot& slot = slots_.emplace_back(key, variant, sharing.states.empty() ? nullptr : &sharings_.emplace_back(sharing));
-    if (interner_->shape(key.program).library) {
-        const Digest digest = interner_->digest(key);
-        libraries_.emplace_back(digest, &slot);
-        library_index_.insert(digest.low, libraries_.size() - 1);
+    if (const key::Shape shape = interner_->shape(key.program); shape.library) {
         // No draw will come for it, so it must not count as precached in vain. An attached engine creates it itself.
-        (void)slot.history.note_first_draw(owner_ == Owner::library ? FirstDraw::hopeless : FirstDraw::none);
+        if (owner_ == Owner::library && !shape.growable) {
+            (void)slot.history.note_first_draw(FirstDraw::hopeless);
+        }
+        libraries_.add(interner_->digest(key), slot, interner_->program(key.program).libraries);
     }
     index_.insert(hash(key, variant), slots_.size() - 1);
     return slot;
-}
-
-Slot* SlotTable::find_library(Digest digest) const {
-    const std::uint32_t found =
-        library_index_.find(digest.low, [&](std::uint32_t candidate) { return libraries_[candidate].first == digest; });
-    return found != ConcurrentIndex::none ? libraries_[found].second : nullptr;
 }
 
 Sharing SlotTable::plan_sharing(const PsoKey& key, Variant variant) {

@@ -3,6 +3,7 @@
 #include "base/concurrent_index.hpp"
 #include "base/stable_array.hpp"
 #include "key/interner.hpp"
+#include "runtime/library_table.hpp"
 #include "runtime/slot.hpp"
 
 #include <cstring>
@@ -37,8 +38,8 @@ public:
     /// A PSO with nothing to fold has only its exact slot.
     [[nodiscard]] Slot& declare_canonical(const PsoKey& key, Variant variant);
 
-    /// Null unless a library with this digest has been declared.
-    [[nodiscard]] Slot* find_library(Digest digest) const;
+    /// Null unless a library with this digest has been declared, and is within `deepest_link`.
+    [[nodiscard]] Slot* find_library(Digest digest) const { return libraries_.find(digest); }
 
     /// The variant that is precached, and that a Binder draws with.
     [[nodiscard]] Variant preferred() const { return preferred_; }
@@ -81,8 +82,7 @@ private:
 
     ConcurrentIndex index_;
     StableArray<Slot> slots_;
-    ConcurrentIndex library_index_;
-    StableArray<std::pair<Digest, Slot*>> libraries_;
+    LibraryTable libraries_;
     StableArray<Alias> aliases_;
     StableArray<Sharing> sharings_;
     StableArray<std::string> names_;

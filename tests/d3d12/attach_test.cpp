@@ -2,6 +2,7 @@
 #include "d3d12/engine.hpp"
 #include "d3d12/strict_device.hpp"
 #include "support/child_process.hpp"
+#include "support/containers.hpp"
 
 #include <psocache/d3d12_attach.hpp>
 
@@ -71,6 +72,48 @@ TEST(D3D12Attach, TheDeviceGetsTheEnginesOwnDescriptionAndTheEngineItsAnswer) {
     const D3D12_PIPELINE_STATE_STREAM_DESC unknown = stream.desc();
     EXPECT_EQ(attachment->CreatePipelineState(&unknown, IID_PPV_ARGS(&state)), S_OK);
     EXPECT_EQ(attachment->stats().unsupported, 1U);
+}
+
+TEST(D3D12Attach, AShaderThatMayCallAVendorsExtensionsIsNeverServedWhatAWorkerCompiled) {
+    for (const Bytecode bytecode : {Bytecode::model_5_0, Bytecode::model_5_1, Bytecode::dxil}) {
+        for (const bool calls : {false, true}) {
+            const TempDir dir;
+            const Bytes code =
+                shader_container({.stage = Stage::compute, .bytecode = bytecode, .calls_extensions = calls});
+            const auto own_compiles = [&](D3D12_SHADER_CACHE_SUPPORT_FLAGS caches) {
+                StrictDevice device({.caches = caches, .compile = false});
+                const auto attachment = must(attach({device.get()}, {.directory = dir.path()}));
+                attachment->precaching().wait();
+                (void)device.take_compiles();
+                const D3D12_COMPUTE_PIPELINE_STATE_DESC desc{.CS = {code.data(), code.size()}};
+                ComPtr<ID3D12PipelineState> state;
+                EXPECT_EQ(attachment->CreateComputePipelineState(&desc, IID_PPV_ARGS(&state)), S_OK);
+                return device.take_compiles();
+            };
+            // Another kind of cache is another identity, as after a driver update.
+            EXPECT_EQ(own_compiles(D3D12_SHADER_CACHE_SUPPORT_SINGLE_PSO), 1);
+            EXPECT_EQ(own_compiles(D3D12_SHADER_CACHE_SUPPORT_LIBRARY), calls ? 1 : 0);
+            EXPECT_EQ(own_compiles(D3D12_SHADER_CACHE_SUPPORT_LIBRARY), 0);
+        }
+    }
+}
+
+TEST(D3D12Attach, TheEnginesCachedBlobServesWhatOurCacheRefuses) {
+    const TempDir dir;
+    StrictDevice device({.compile = false});
+    ComPtr<ID3DBlob> blob;
+    for (const int compiles : {1, 0}) {
+        const auto attachment = must(attach({device.get()}, {.directory = dir.path()}));
+        const ComPtr<ID3D12RootSignature> signature = empty_signature(*attachment);
+        D3D12_GRAPHICS_PIPELINE_STATE_DESC desc = engine_graphics(signature.Get());
+        desc.CachedPSO =
+            blob ? D3D12_CACHED_PIPELINE_STATE{blob->GetBufferPointer(), blob->GetBufferSize()} : desc.CachedPSO;
+        device.settings().load = E_INVALIDARG;
+        ComPtr<ID3D12PipelineState> state;
+        ASSERT_EQ(attachment->CreateGraphicsPipelineState(&desc, IID_PPV_ARGS(&state)), S_OK);
+        EXPECT_EQ(device.take_compiles(), compiles);
+        state->GetCachedBlob(blob.ReleaseAndGetAddressOf());
+    }
 }
 
 TEST(D3D12Attach, TheExampleMissesInItsFirstLaunchAndNotInItsSecond) {

@@ -160,6 +160,10 @@ TEST_F(StateObjects, HandlesAreTheIdentifiersOfWhatWasGrownThenOfItsOwnGroups) {
         expected.emplace_back(D3D12_SHADER_IDENTIFIER_SIZE_IN_BYTES, '\0'); // The collection's other group.
         if (desc.program.d3d12.flags.has(D3d12ProgramFlag::addition)) {
             expected.push_back(identifier(*engines.Get(), L"bench"));
+            ComPtr<ID3D12StateObjectProperties> properties;
+            ASSERT_EQ(state_object(traced.pipeline)->QueryInterface(IID_PPV_ARGS(&properties)), S_OK);
+            EXPECT_EQ(properties->GetPipelineStackSize(), 10U + 2 * 100)
+                << "a ray generation shader, and two rays deep";
         }
         EXPECT_EQ(handles_of(traced), traced ? expected : std::vector<std::string>());
     }

@@ -14,7 +14,8 @@ using Exports = std::map<std::string, std::string>;
 
 class StrictIdentifiers final : public Counted<ID3D12StateObjectProperties, ID3D12StateObjectProperties> {
 public:
-    StrictIdentifiers(StrictState& state, const Exports& exports) : Counted(state) {
+    StrictIdentifiers(StrictState& state, const Exports& exports, UINT64& stack_size)
+        : Counted(state), stack_size_(stack_size) {
         for (const auto& [name, meaning] : exports) {
             identifiers_[name] = to_string(Digest::of(meaning));
         }
@@ -24,12 +25,17 @@ public:
         const auto found = identifiers_.find(platform::narrow(name));
         return found != identifiers_.end() ? found->second.data() : nullptr;
     }
-    PSOCACHE_UNEXPECTED(UINT64, GetShaderStackSize, LPCWSTR)
-    PSOCACHE_UNEXPECTED(UINT64, GetPipelineStackSize, void)
-    PSOCACHE_UNEXPECTED(void, SetPipelineStackSize, UINT64)
+    /// A closest-hit shader takes 100 bytes, a general one 10, and there are no others.
+    UINT64 STDMETHODCALLTYPE GetShaderStackSize(LPCWSTR name) override {
+        const std::wstring_view wanted = name;
+        return wanted.ends_with(L"::closesthit") ? 100 : GetShaderIdentifier(name) != nullptr ? 10 : UINT_MAX;
+    }
+    UINT64 STDMETHODCALLTYPE GetPipelineStackSize() override { return stack_size_; }
+    void STDMETHODCALLTYPE SetPipelineStackSize(UINT64 size) override { stack_size_ = size; }
 
 private:
     std::map<std::string, std::string> identifiers_;
+    UINT64& stack_size_;
 };
 
 class StrictStateObject final : public StrictObject<ID3D12StateObject, ID3D12StateObject> {
@@ -38,7 +44,7 @@ public:
 
     HRESULT STDMETHODCALLTYPE QueryInterface(REFIID wanted, void** object) override {
         return wanted == __uuidof(ID3D12StateObjectProperties)
-                   ? hand_over(new StrictIdentifiers(state_, exports), wanted, object)
+                   ? hand_over(new StrictIdentifiers(state_, exports, stack_size), wanted, object)
                    : StrictObject::QueryInterface(wanted, object);
     }
     PSOCACHE_UNEXPECTED(HRESULT, GetDevice, REFIID, void**)
@@ -46,6 +52,7 @@ public:
     Exports exports;
     bool is_collection = false;
     UINT flags = 0;
+    UINT64 stack_size = 0; ///< Until it is set.
 };
 
 class Linker {

@@ -71,6 +71,46 @@ TEST_F(Linking, StateThatOnlyD3D12HasNeverReachesAnotherBackend) {
     EXPECT_TRUE(order().empty());
 }
 
+TEST_F(Linking, AChainOfAdditionsIsTracedWithUpToItsLimitInWhateverOrderItIsDeclared) {
+    capabilities().d3d12_state = true;
+    open();
+    std::vector<PsoDesc> chain{sample_link(the_link, {})};
+    chain.front().program.d3d12.flags = {D3d12ProgramFlag::allows_additions};
+    while (chain.size() < 5000) {
+        PsoDesc next = chain.back();
+        next.program.d3d12.flags.add(D3d12ProgramFlag::addition);
+        next.program.libraries = {must(digest(chain.back()))};
+        chain.push_back(next);
+    }
+    std::vector<Handle> handles(chain.size());
+    std::transform(chain.rbegin(), chain.rend(), handles.rbegin(), [&](const PsoDesc& desc) { return declare(desc); });
+    EXPECT_EQ(trace(handles[64]).group_count(), 65U);
+    EXPECT_EQ(cache->stats().missed, 1U);
+    EXPECT_FALSE(trace(handles[65]));
+    EXPECT_FALSE(trace(handles.back()));
+    EXPECT_THAT(failures(), testing::HasSubstr("more than 63 deep"));
+}
+
+TEST_F(Linking, APipelineThatWasMadeOnlyToWarmTheDiskForAnAdditionStillHasItsHandles) {
+    ManualExecutor executor;
+    capabilities().d3d12_state = true;
+    use_executor(executor, 1);
+    open();
+    PsoDesc base = sample_link(the_link, {});
+    base.program.d3d12.flags = {D3d12ProgramFlag::allows_additions};
+    PsoDesc addition = base;
+    addition.program.d3d12.flags.add(D3d12ProgramFlag::addition);
+    addition.program.libraries = {must(digest(base))};
+    List list;
+    must(list.add(base));
+    must(list.add(addition));
+    const Batch batch = cache->precache(list, {.discard = true});
+    while (order().empty()) {
+        ASSERT_TRUE(executor.run_one());
+    }
+    EXPECT_EQ(trace(declare(base)).group_count(), 1U);
+}
+
 TEST_F(Linking, ALibraryCompilesOnceAndEachLinkKeepsItsOrder) {
     open();
     const std::array links{link({1, 2, 3}), link({3, 1})};

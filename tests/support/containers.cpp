@@ -89,6 +89,10 @@ Words declarations_of(const ShaderSample& shader) {
         append(words, has_spaces ? Words{7 << 24 | opcode, 0x00307e46, 9, number, number, 0, space}
                                  : Words{4 << 24 | opcode, 0x00107000, number, 0});
     }
+    if (shader.calls_extensions) {
+        append(words, has_spaces ? Words{7 << 24 | 158, 0x0031ee46, 9, 7, 7, 256, 0}
+                                 : Words{4 << 24 | 158, 0x0011e000, 7, 256});
+    }
     words[1] = word_of(words.size());
     return words;
 }
@@ -98,6 +102,10 @@ Words validation_of(const ShaderSample& shader) {
     Words words{8, 0, 0, word_of(shader.registers.size()), 24};
     for (const auto& [kind, space, number] : shader.registers) {
         append(words, {types.at(static_cast<std::size_t>(kind)), space, number, number, 0, 0});
+    }
+    if (shader.calls_extensions) {
+        ++words[3];
+        append(words, {9, 0, 7, 7, 0, 0});
     }
     return words;
 }

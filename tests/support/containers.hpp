@@ -16,6 +16,7 @@ struct ShaderSample {
     std::vector<std::string> outputs{};
     std::vector<dxbc::Register> registers{};
     Bytecode bytecode = Bytecode::dxil;
+    bool calls_extensions = false; ///< It has the buffer of NVAPI's extensions too.
 };
 
 [[nodiscard]] Bytes shader_container(const ShaderSample& shader);

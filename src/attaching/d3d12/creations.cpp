@@ -4,6 +4,7 @@
 #include "d3d12/private_data.hpp"
 #include "d3d12/spelling.hpp"
 #include "d3d12/state_cache.hpp"
+#include "dxbc/shader.hpp"
 
 namespace pso::attaching {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 using platform::ComPtr;
 
 constexpr GUID blob_slot{0x84c1d7a3, 0x1e5b, 0x4f20, {0xa9, 0x36, 0x7b, 0x0c, 0xd4, 0x82, 0x5f, 0x1e}};
-/// Where a state object keeps the digest of its description.
+/// Where a state object keeps the digest of its description, and the length of its longest chain of libraries.
 constexpr GUID digest_slot{0x84c1d7a4, 0x1e5b, 0x4f20, {0xa9, 0x36, 0x7b, 0x0c, 0xd4, 0x82, 0x5f, 0x1e}};
 
 Result<Bytes> carried_by(ID3D12Object* object, const GUID& slot, std::string_view what) {
@@ -44,6 +45,12 @@ std::optional<Digest> name_of(const d3d12::Description& native, ByteView spellin
     return Digest::of(all.view());
 }
 
+bool may_call_extensions(const d3d12::Description& native) {
+    return std::ranges::any_of(d3d12::pipeline_stages, [&](Stage stage) {
+        return dxbc::read_shader(d3d12::bytes_of(*native.shader(stage))).may_call_extensions;
+    });
+}
+
 Result<Created> as_created(HRESULT code, Hit hit = Hit::unknown) {
     return SUCCEEDED(code) ? Result<Created>({.hit = hit}) : Error{};
 }
@@ -71,23 +78,20 @@ Result<IdType> D3D12Creations::capture_asset(list::AssetKind kind, ByteView byte
 }
 
 d3d12::Resolver D3D12Creations::resolver() {
-    return {.shader =
-                [this](const D3D12_SHADER_BYTECODE& shader) {
-                    return capture_asset<ShaderId>(list::AssetKind::shader, d3d12::bytes_of(shader));
-                },
-            .layout = [this](ID3D12RootSignature* signature) -> Result<LayoutId> {
-                if (signature == nullptr) {
-                    return LayoutId{};
-                }
-                const Result<Bytes> blob = carried_by(signature, blob_slot, "root signature");
-                return blob ? capture_asset<LayoutId>(list::AssetKind::layout, *blob) : blob.error();
+    return {
+        .shader =
+            [this](const D3D12_SHADER_BYTECODE& shader) {
+                return capture_asset<ShaderId>(list::AssetKind::shader, d3d12::bytes_of(shader));
             },
-            .conventions = conventions_,
-            .linked = [](ID3D12StateObject* object) -> Result<Digest> {
-                const Result<Bytes> bytes =
-                    carried_by(object, digest_slot, "collection, or the pipeline that it grows,");
-                return bytes ? Result<Digest>(Reader(*bytes).id<Digest>()) : bytes.error();
-            }};
+        .layout = [this](ID3D12RootSignature* signature) -> Result<LayoutId> {
+            if (signature == nullptr) {
+                return LayoutId{};
+            }
+            const Result<Bytes> blob = carried_by(signature, blob_slot, "root signature");
+            return blob ? capture_asset<LayoutId>(list::AssetKind::layout, *blob) : blob.error();
+        },
+        .conventions = conventions_,
+    };
 }
 
 HRESULT D3D12Creations::pass_through(const Error& reason, AsAsked as_asked) {
@@ -110,6 +114,8 @@ HRESULT D3D12Creations::create_state(const Result<d3d12::Description>& native,
         d3d12::spelling_in(*desc) = spelling;
         // The name under which precaching has kept it.
         name = runtime::Content::named_by(*desc).name(*digest(*desc));
+        // A worker has compiled it without the engine's extension state, so that may only warm the driver's own cache.
+        name = may_call_extensions(*native) ? Digest{~name->high, name->low} : name;
     } else if (name = name_of(*native, spelling); !name) {
         return pass_through(desc.error(), as_asked);
     }
@@ -117,9 +123,10 @@ HRESULT D3D12Creations::create_state(const Result<d3d12::Description>& native,
     const bool has_own_blob = native->graphics.CachedPSO.CachedBlobSizeInBytes != 0;
     HRESULT code = S_OK;
     const auto make = [&](DriverCache* ours) {
-        const auto if_refused = spelling.empty() ? d3d12::IfRefused::leave : d3d12::IfRefused::replace;
+        using enum d3d12::Otherwise;
+        const d3d12::Otherwise otherwise = has_own_blob ? give_up : spelling.empty() ? add : replace;
         if (const Result<d3d12::Obtained> obtained =
-                ours != nullptr ? obtain(ours, {device_, *native, stream}, *name, if_refused) : Error{}) {
+                ours != nullptr ? obtain(ours, {device_, *native, stream}, *name, otherwise) : Error{}) {
             return as_created(code = obtained->state->QueryInterface(wanted, made), obtained->hit);
         }
         // After a failure too, so that the engine gets the runtime's own answer.
@@ -133,7 +140,22 @@ HRESULT D3D12Creations::create_state(const Result<d3d12::Description>& native,
 
 HRESULT D3D12Creations::create_object(const D3D12_STATE_OBJECT_DESC& native, ID3D12StateObject* grown, void** made,
                                       AsAsked as_asked) {
-    const Result<PsoDesc> desc = d3d12::describe(native, resolver(), grown);
+    std::uint64_t depth = 1;
+    d3d12::Resolver linking = resolver();
+    linking.linked = [&](ID3D12StateObject* object) -> Result<Digest> {
+        const Result<Bytes> bytes = carried_by(object, digest_slot, "collection, or the pipeline that it grows,");
+        if (!bytes) {
+            return bytes.error();
+        }
+        Reader in(*bytes);
+        const auto library = in.id<Digest>();
+        depth = std::max(depth, in.varint() + 1);
+        return depth <= runtime::deepest_link
+                   ? Result<Digest>(library)
+                   : make_error(Errc::unsupported, "it ends a chain of more than {} state objects",
+                                runtime::deepest_link);
+    };
+    const Result<PsoDesc> desc = d3d12::describe(native, linking, grown);
     if (!desc) {
         return pass_through(desc.error(), as_asked);
     }
@@ -143,6 +165,7 @@ HRESULT D3D12Creations::create_object(const D3D12_STATE_OBJECT_DESC& native, ID3
         SUCCEEDED(code) && SUCCEEDED(static_cast<IUnknown*>(*made)->QueryInterface(IID_PPV_ARGS(&object)))) {
         Writer name;
         name.id(*digest(*desc));
+        name.varint(depth);
         d3d12::set_private_data(*object.Get(), digest_slot, name.view());
     }
     return code;

@@ -28,7 +28,7 @@ public:
                                         AsAsked as_asked);
 
 private:
-    /// It has every asset that it is asked about saved.
+    /// It has every asset that it is asked about saved, and knows no state objects.
     [[nodiscard]] d3d12::Resolver resolver();
     template <class IdType>
     [[nodiscard]] Result<IdType> capture_asset(list::AssetKind kind, ByteView bytes);

@@ -56,13 +56,30 @@ Result<Runtime> load_translation_layer(const fs::path& file) {
     return through(create, debug);
 }
 
+/// 0 unless it is a D3D12Core.dll. None of its code runs, and it does not stay loaded.
+UINT sdk_version_of(const fs::path& core) {
+    HMODULE loaded = LoadLibraryExW(core.c_str(), nullptr, DONT_RESOLVE_DLL_REFERENCES);
+    const auto* const exported =
+        reinterpret_cast<const UINT*>(platform::find_function<void()>(core.c_str(), "D3D12SDKVersion"));
+    const UINT version = exported != nullptr ? *exported : 0;
+    FreeLibrary(loaded);
+    return version;
+}
+
 Result<Runtime> load_agility_sdk(const fs::path& core) {
     const std::string folder = platform::narrow(core.parent_path().native());
-    const auto* const version =
-        reinterpret_cast<const UINT*>(platform::find_function<void()>(core.c_str(), "D3D12SDKVersion"));
-    if (version == nullptr) {
-        return make_error(Errc::invalid, "the D3D12Core.dll in {} is not one of the Agility SDK", folder);
+    const UINT version = sdk_version_of(core);
+    if (version == 0) {
+        return make_error(Errc::not_found, "{} has no D3D12Core.dll of the Agility SDK, and no d3d12.dll", folder);
     }
+    std::array<wchar_t, MAX_PATH> system{};
+    GetSystemDirectoryW(system.data(), MAX_PATH);
+    // The game gets the system's too, unless its own is newer.
+    if (sdk_version_of(fs::path(system.data()) / core.filename()) >= version) {
+        return load_runtime("");
+    }
+    // It is loaded first, so that it is the one that the identity finds by that name.
+    LoadLibraryW(core.c_str());
     auto* const get =
         platform::find_function<HRESULT WINAPI(REFCLSID, REFIID, void**)>(L"d3d12.dll", "D3D12GetInterface");
     ComPtr<SdkConfiguration> configuration;
@@ -71,10 +88,10 @@ Result<Runtime> load_agility_sdk(const fs::path& core) {
         return Error{Errc::unsupported, "this system's D3D12 is too old to load a runtime of the Agility SDK"};
     }
     ComPtr<DeviceFactory> factory;
-    if (const HRESULT code = configuration->CreateDeviceFactory(*version, (folder + "\\").c_str(), DeviceFactory::id,
+    if (const HRESULT code = configuration->CreateDeviceFactory(version, (folder + "\\").c_str(), DeviceFactory::id,
                                                                 reinterpret_cast<void**>(factory.GetAddressOf()));
         FAILED(code)) {
-        return d3d12::error_of(code, fmt::format("load version {} of the Agility SDK from {}", *version, folder));
+        return d3d12::error_of(code, fmt::format("load version {} of the Agility SDK from {}", version, folder));
     }
     return Runtime{[factory](IUnknown* adapter, REFIID wanted, void** device) {
                        return factory->CreateDevice(adapter, D3D_FEATURE_LEVEL_11_0, wanted, device);
@@ -94,13 +111,13 @@ Result<Runtime> load_runtime(const std::string& folder) {
     const fs::path root = fs::absolute(platform::widen(folder), ignored).make_preferred();
     const fs::path core = root / "D3D12Core.dll";
     const fs::path layer = root / "d3d12.dll";
-    // The core comes first, so that it is the one that a d3d12.dll, and the identity, find by that name.
-    const bool has_core = LoadLibraryW(core.c_str()) != nullptr;
-    if (fs::exists(layer, ignored) && LoadLibraryW(layer.c_str()) != nullptr) {
-        return load_translation_layer(layer);
+    if (!fs::exists(layer, ignored)) {
+        return load_agility_sdk(core);
     }
-    return has_core ? load_agility_sdk(core)
-                    : make_error(Errc::not_found, "{} has no D3D12Core.dll or d3d12.dll that can be loaded", folder);
+    // The core comes first, so that it is the one that this d3d12.dll finds by that name.
+    LoadLibraryW(core.c_str());
+    LoadLibraryW(layer.c_str());
+    return load_translation_layer(layer);
 }
 
 } // namespace pso::headless::d3d
