@@ -1,6 +1,7 @@
 // Libraries, the pipelines that link them, and their group handles.
 #include "base/bytes.hpp"
 #include "runtime/fixture.hpp"
+#include "support/manual_executor.hpp"
 
 #include <psocache/list_tools.hpp>
 
@@ -105,10 +106,12 @@ TEST_F(Linking, APipelineThatWasMadeOnlyToWarmTheDiskForAnAdditionStillHasItsHan
     must(list.add(base));
     must(list.add(addition));
     const Batch batch = cache->precache(list, {.discard = true});
-    while (order().empty()) {
-        ASSERT_TRUE(executor.run_one());
+    while (order().empty() && executor.run_one()) {
     }
     EXPECT_EQ(trace(declare(base)).group_count(), 1U);
+    EXPECT_EQ(order().size(), 1U) << "the draw has taken the one that was made";
+    executor.run_all();
+    cache.reset();
 }
 
 TEST_F(Linking, ALibraryCompilesOnceAndEachLinkKeepsItsOrder) {
