@@ -29,7 +29,7 @@ struct TracingLaunch {
                                  {.directory = directory, .workers = {.cap = marbles.workers}})) {}
 
     /// Answers the handle of the last.
-    pso::Handle load(std::span<const pso::PsoDesc> descs) {
+    [[nodiscard]] pso::Handle load(std::span<const pso::PsoDesc> descs) const {
         std::vector<pso::Handle> handles;
         handles.reserve(descs.size());
         for (const pso::PsoDesc& desc : descs) {
@@ -82,6 +82,7 @@ Figures create_marbles_bare(std::span<const pso::PsoDesc> descs, std::uint32_t t
         const auto create = [&](const pso::PsoDesc& desc, std::span<const pso::Pipeline> libraries) {
             std::vector<pso::Asset> code;
             std::vector<pso::Input> inputs;
+            inputs.reserve(desc.program.stages.size());
             for (const pso::ShaderStage& stage : desc.program.stages) {
                 inputs.push_back({.bytes = code.emplace_back(must(assets.shader(stage))).bytes});
             }

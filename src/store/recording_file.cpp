@@ -1,5 +1,6 @@
 #include "store/recording_file.hpp"
 
+#include "base/clock.hpp"
 #include "base/hash.hpp"
 #include "base/replace_file.hpp"
 #include "list/additions.hpp"
@@ -87,7 +88,9 @@ struct RecordingFile::State {
 
     Result<> write_beside(const std::string& name, ByteView bytes) const {
         const std::string path = join(directory, name);
-        const Result<FileLock> lock = FileLock::for_writing(storage, path);
+        // Nobody else writes this name, but a neighbour that looks for a dead process's files may hold its lock
+        // briefly.
+        const Result<FileLock> lock = FileLock::for_writing(storage, path, deadline_after(std::chrono::seconds(1)));
         return lock ? replace_file(storage, path, bytes) : lock.error();
     }
 

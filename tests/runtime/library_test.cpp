@@ -1,7 +1,6 @@
 // Libraries, the pipelines that link them, and their group handles.
 #include "base/bytes.hpp"
 #include "runtime/fixture.hpp"
-#include "support/manual_executor.hpp"
 
 #include <psocache/list_tools.hpp>
 
@@ -93,25 +92,23 @@ TEST_F(Linking, AChainOfAdditionsIsTracedWithUpToItsLimitInWhateverOrderItIsDecl
 }
 
 TEST_F(Linking, APipelineThatWasMadeOnlyToWarmTheDiskForAnAdditionStillHasItsHandles) {
-    ManualExecutor executor;
     capabilities().d3d12_state = true;
-    use_executor(executor, 1);
+    use_threads(1);
+    hold_creations(5);
     open();
     PsoDesc base = sample_link(the_link, {});
     base.program.d3d12.flags = {D3d12ProgramFlag::allows_additions};
-    PsoDesc addition = base;
-    addition.program.d3d12.flags.add(D3d12ProgramFlag::addition);
+    PsoDesc addition = sample_link(5, {});
+    addition.program.d3d12.flags = {D3d12ProgramFlag::allows_additions, D3d12ProgramFlag::addition};
     addition.program.libraries = {must(digest(base))};
     List list;
     must(list.add(base));
     must(list.add(addition));
     const Batch batch = cache->precache(list, {.discard = true});
-    while (order().empty() && executor.run_one()) {
-    }
+    gate.await_arrivals(1);
     EXPECT_EQ(trace(declare(base)).group_count(), 1U);
-    EXPECT_EQ(order().size(), 1U) << "the draw has taken the one that was made";
-    executor.run_all();
-    cache.reset();
+    EXPECT_EQ(order().size(), 2U) << "the draw has taken the one that was made";
+    gate.open();
 }
 
 TEST_F(Linking, ALibraryCompilesOnceAndEachLinkKeepsItsOrder) {

@@ -82,6 +82,14 @@ TEST_F(Recordings, AreRewrittenOnceTheirAdditionsHaveGrown) {
     EXPECT_EQ(rows_at_next_launch(), 3'501U);
 }
 
+TEST_F(Recordings, AreSavedWhileANeighbourChecksWhetherTheLockOfAnAdditionIsAnOrphan) {
+    must(file.append(rows(0, 1)));
+    const FileLock neighbour = must(FileLock::for_writing(storage, path));
+    storage.inject({.call = StorageCall::try_lock, .code = Errc::busy, .path_contains = ".psoadd", .times = 2});
+    must(file.append(rows(1, 1)));
+    EXPECT_EQ(rows_at_next_launch(), 2U);
+}
+
 TEST_F(Recordings, ThatANeighbourKeepsLockedLoseNothingAndHoldNobodyUp) {
     must(storage.create_directories(directory));
     {

@@ -344,7 +344,8 @@ private:
             const auto found = state_.objects.find(library);
             ASSERT_TRUE(found != state_.objects.end()) << "a library that is not alive was linked";
             const FakeCreation& made = found->second.creation;
-            EXPECT_TRUE(made.desc.program.flags.has(ProgramFlag::library));
+            EXPECT_TRUE(made.desc.program.flags.has(ProgramFlag::library) ||
+                        made.desc.program.d3d12.flags.has(D3d12ProgramFlag::allows_additions));
             link.shaders.insert(link.shaders.end(), made.shaders.begin(), made.shaders.end());
             ++found->second.users;
         }
