@@ -177,7 +177,10 @@ private:
         }
         extras(field, sampler.vulkan, VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO);
         need(field + "'s LOD bias", info.mipLodBias != 0 && !context_.features.lod_bias.on, "samplerMipLodBias");
-        choice(field, sampler.reduction, Enumeration::SamplerReductionMode);
+        // The default is made without the struct that names it, and so without that struct's extension.
+        if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
+            choice(field, sampler.reduction, Enumeration::SamplerReductionMode);
+        }
         need(field, info.anisotropyEnable != VK_FALSE, "samplerAnisotropy");
         if (info.maxAnisotropy > limits_.maxSamplerAnisotropy ||
             std::abs(info.mipLodBias) > limits_.maxSamplerLodBias) {

@@ -298,6 +298,18 @@ TEST(Recipe, WhatTheDeviceLacksIsNamed) {
     refused(AssetKind::pass, must(pass.recipe()), "attachment 0");
 }
 
+TEST(Recipe, APlainImmutableSamplerNeedsNoExtension) {
+    Rig rig(Driver::lavapipe, {.api_version = VK_API_VERSION_1_1});
+    const auto prepare = [&rig](VkSamplerReductionMode reduction) {
+        vulkan::BindingRecipe binding{0, VK_DESCRIPTOR_TYPE_SAMPLER, 1, in_fragment};
+        binding.samplers = {{.reduction = reduction}};
+        return rig.backend().prepare(AssetKind::layout,
+                                     must(vulkan::encode(vulkan::LayoutRecipe{.sets = {{.bindings = {binding}}}})));
+    };
+    EXPECT_TRUE(succeeded(prepare(VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE)));
+    EXPECT_TRUE(failed_with(prepare(VK_SAMPLER_REDUCTION_MODE_MIN), Errc::unsupported, "samplerFilterMinmax"));
+}
+
 TEST(Recipe, ASampleCountThatTheDeviceLacksIsRefusedOnceItsSpecificationForbidsIt) {
     Rig rig;
     FirstPass pass;
