@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 
 #include <cstring>
+#include <ranges>
 
 namespace pso::registry {
 
@@ -102,8 +103,8 @@ private:
             return nullptr;
         }
         const void* next = nullptr;
-        for (auto entry = chained->rbegin(); entry != chained->rend(); ++entry) {
-            set_header(entry->object, {entry->owner->type, std::exchange(next, entry->object)});
+        for (const auto& entry : std::views::reverse(*chained)) {
+            set_header(entry.object, {entry.owner->type, std::exchange(next, entry.object)});
         }
         return next;
     }

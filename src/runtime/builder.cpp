@@ -224,7 +224,7 @@ Expected<NativePtr> Builder::compile_linkage(const Blueprint& blueprint, Content
     if (const key::Shape kind = interner_->shape(blueprint.key.program);
         kind.traces() && (goal != Goal::warm || (kind.growable && owner_ == Owner::library))) {
         handles = backend_->group_handles((*made)->pipeline, linkage.group_count);
-        linkage.handles = handles ? std::make_shared<const GroupHandles>(*std::move(handles)) : nullptr;
+        linkage.handles = handles ? std::make_shared<const GroupHandles>(std::move(*handles)) : nullptr;
     }
     (*made)->linkage = std::make_unique<const Linkage>(std::move(linkage));
     return handles ? made : from_backend(handles.error());

@@ -99,7 +99,7 @@ Traced Cache::get_traced(Handle handle, OnMiss on_miss) {
 }
 
 Traced Cache::get_traced(Handle handle, Handle fallback) {
-    const Traced wanted = get_traced(handle, OnMiss::skip);
+    Traced wanted = get_traced(handle, OnMiss::skip);
     if (wanted || !get_fallback({}, fallback)) {
         return wanted;
     }

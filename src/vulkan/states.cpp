@@ -111,7 +111,7 @@ constexpr DynamicRow dynamic_table[] = {
 };
 
 constexpr Flags<PipelineKind> drawing{PipelineKind::graphics, PipelineKind::mesh};
-constexpr Flags<PipelineKind> tracing{PipelineKind::ray_tracing};
+constexpr Flags<PipelineKind> traced_kinds{PipelineKind::ray_tracing};
 
 constexpr FlagRow flag_table[] = {
     {ProgramFlag::disable_optimization, VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT, ""},
@@ -129,11 +129,11 @@ constexpr FlagRow flag_table[] = {
     {ProgramFlag::indirect_bindable, VK_PIPELINE_CREATE_INDIRECT_BINDABLE_BIT_NV, "deviceGeneratedCommands"},
     {ProgramFlag::no_protected_access, VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT, "pipelineProtectedAccess"},
     {ProgramFlag::protected_access_only, VK_PIPELINE_CREATE_PROTECTED_ACCESS_ONLY_BIT_EXT, "pipelineProtectedAccess"},
-    {ProgramFlag::library, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, "VK_KHR_pipeline_library", drawing | tracing},
+    {ProgramFlag::library, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, "VK_KHR_pipeline_library", drawing | traced_kinds},
     {ProgramFlag::skip_triangles, VK_PIPELINE_CREATE_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR, "rayTraversalPrimitiveCulling",
-     tracing},
+     traced_kinds},
     {ProgramFlag::skip_procedural, VK_PIPELINE_CREATE_RAY_TRACING_SKIP_AABBS_BIT_KHR, "rayTraversalPrimitiveCulling",
-     tracing},
+     traced_kinds},
 };
 
 template <class Row, std::size_t Count, class Enum>

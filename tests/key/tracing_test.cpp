@@ -47,7 +47,7 @@ TEST(TracingKey, ThousandsOfStagesAreHeldUpToAStatedLimit) {
 }
 
 TEST(TracingKey, AGroupThatMakesNoSenseIsNamed) {
-    const auto with_group = [](ShaderGroup group) {
+    const auto with_group = [](const ShaderGroup& group) {
         PsoDesc desc = with_materials(1);
         desc.program.ray_tracing.groups[1] = group;
         return digest(desc);

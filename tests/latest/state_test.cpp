@@ -182,7 +182,7 @@ TEST_F(NewerState, ADynamicStateWithoutAnEnumerator) {
                     states.assign(dynamic.pDynamicStates, dynamic.pDynamicStates + dynamic.dynamicStateCount);
                     states.push_back(static_cast<VkDynamicState>(1000524000));
                     dynamic.pDynamicStates = states.data();
-                    ++dynamic.dynamicStateCount;
+                    dynamic.dynamicStateCount = static_cast<std::uint32_t>(states.size());
                 }) == plain);
     expect_it_folds();
 }

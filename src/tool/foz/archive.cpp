@@ -97,7 +97,7 @@ std::optional<Key> key_of_file(std::string_view name) {
     std::uint64_t id = 0;
     Reader digits(as_bytes(name.substr(std::min<std::size_t>(name.size(), 3))));
     if (name.size() != 24 || name[2] != '.' || !name.ends_with(".json") || !read_hex(digits, id) ||
-        std::from_chars(name.data(), name.data() + 2, kind, 16).ptr != name.data() + 2 || !is_wanted(kind)) {
+        std::from_chars(&name[0], &name[2], kind, 16).ptr != &name[2] || !is_wanted(kind)) {
         return std::nullopt;
     }
     return Key{static_cast<Kind>(kind), id};

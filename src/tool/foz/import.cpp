@@ -5,6 +5,7 @@
 #include "vulkan/chain.hpp"
 #include "vulkan/extras.hpp"
 
+#include <ranges>
 #include <set>
 
 namespace pso::tool::foz {
@@ -67,9 +68,9 @@ public:
     /// The other graphics libraries are in the list as parts of whole pipelines.
     void add_unlinked_libraries() {
         // A library comes after those that it links.
-        for (auto library = libraries_.rbegin(); library != libraries_.rend(); ++library) {
-            if (!linked_.contains((*library)->key)) {
-                note((*library)->key, attempt([&] { add_graphics(**library, Objects::NullSets::kept); }));
+        for (const auto& library : std::views::reverse(libraries_)) {
+            if (!linked_.contains(library->key)) {
+                note(library->key, attempt([&] { add_graphics(*library, Objects::NullSets::kept); }));
             }
         }
     }
