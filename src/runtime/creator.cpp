@@ -167,6 +167,8 @@ Expected<NativePtr> Creator::create(const Order& order, Make make) {
     }
     Expected<Inputs> inputs =
         context_.assets.prepare(order.desc, order.content, *caller.errand, [&](FunctionRef<void()> prepare) {
+            // The journal names the item here too, so a death beside it would count against both.
+            const schedule::Gate::Pass pass(gate_, *caller.errand, *company);
             context_.store.prepare(item, *caller.errand, [&] { watch(caller, prepare); });
         });
     if (!inputs) {

@@ -20,6 +20,8 @@ using testing::HasSubstr;
 constexpr int died_status = 3;
 constexpr std::uint32_t scene_size = 64;
 constexpr ShaderId bad_shader{.high = 77, .low = 1};
+/// The vertex shader of the first program that has the bad one.
+constexpr ShaderId beside_bad_shader = test::sample_shader(2, Stage::vertex);
 
 /// How a launch ends that is not the driver's doing.
 enum class Demise : std::uint8_t { kill, exit, quit, crash, noted_crash };
@@ -70,6 +72,10 @@ public:
         game.driver.on_serialize([this] { return repeats() ? Result<>() : count_call(); });
         game.driver.on_prepare([this](AssetKind, std::string_view bytes) {
             crash_if(game_.setting("crash_in_module", 0) != 0 && bytes == game_.source.content(bad_shader));
+            // The process then dies of the bad shader while the driver still has this one.
+            if (game_.setting("slow_module", 0) != 0 && bytes == game_.source.content(beside_bad_shader)) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(100));
+            }
             return count_call();
         });
         game.driver.on_create([this](const test::FakeCreation& creation) {
@@ -273,6 +279,12 @@ TEST_P(BadShader, CostsTwoDeathsWithTheCrashCall) {
 INSTANTIATE_TEST_SUITE_P(Ways, BadShader,
                          testing::Values("workers=8", "workers=1", "block=1", "fast_link=1", "fast_link=2",
                                          "precache=0", "crash_in_module=1"));
+
+TEST_F(Games, DoNotBlameAShaderWhoseModuleIsSlowToMakeAsMuchAsTheBadOne) {
+    const Streak streak = launch_until_one_lives({"fast_link=1", "slow_module=1", "crash_in_shader=1", "sharing=32"});
+    EXPECT_LE(streak.deaths, 4);
+    EXPECT_THAT(streak.outcome, HasSubstr("hidden=32 innocent=0"));
+}
 
 TEST_F(Games, WhosePrecachingAlwaysCrashesDieThreeTimesRunningAtMostAndEverMoreRarely) {
     int late_deaths = 0;
