@@ -37,12 +37,18 @@ void add_launch(CLI::App& app, Arguments& out) {
     app.add_option("--pipelines", out.scene.pipelines, "PSOs in the scene, up to 30000 (96)")
         ->transform(number(1, max_pipelines));
     app.add_flag("--no-precache{false}", out.precache, "Ignore every list, so that the first frame compiles");
-    app.add_flag("--no-draw{false}", out.draw, "Stop after the loading screen");
+    app.add_flag("--no-draw{false}", out.draw, "Stop after the loading screen; on a route, only ask for pipelines");
     add_path(app, "--shipped", out.shipped, "LIST", "Precache this list and the recorded one, not the whole scene");
     app.add_option("--frames", out.frames, "Frames to time (8)")->transform(number(2, 100'000));
+    app.add_option("--route", out.route,
+                   "Instead, play this long at 60 frames a second: a tenth of the PSOs at once, and the others evenly")
+        ->type_name("SECONDS")
+        ->transform(number(1, 3'600));
     app.add_option("--msaa", out.scene.centrepiece_samples, "Samples of the centrepiece's material, 1 or 4 (1)")
         ->check(CLI::IsMember({"1", "4"}).description(""));
     app.add_option("--workers", out.workers, "The most threads that compile at once")->transform(number(1, 256));
+    app.add_option("--play-workers", out.play_workers, "The most that do so during play after an early start (half)")
+        ->transform(number(1, 256));
     app.add_option("--gpu", out.gpu, "The index of a GPU, or part of its name")->type_name("GPU");
     app.add_flag("--validate", out.validate, "Run under the Khronos validation layer; any message is a failure");
 }
@@ -53,6 +59,13 @@ void add_features(CLI::App& app, Arguments& out) {
                  "Load until drawable; swap in optimised pipelines after the timed frames");
     app.add_flag("--fold", out.fold,
                  "Share pipelines between PSOs that differ in dynamic state, and draw through a Binder");
+    app.add_flag("--early-start", out.early_start, "Load only until compiling will stay ahead of the route")
+        ->excludes("--no-precache");
+    app.add_flag("--generic", out.generic,
+                 "Load generic materials only; swap in the specialised ones as they are compiled")
+        ->excludes("--no-precache")
+        ->excludes("--shipped")
+        ->excludes("--early-start");
     app.add_flag("--mesh", out.scene.mesh,
                  "Draw a third of the materials with task and mesh shaders, if the device can");
     app.add_flag("--ray-tracing", out.ray_tracing,

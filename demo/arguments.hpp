@@ -20,12 +20,16 @@ struct Arguments {
     bool precache = true;
     bool draw = true;
     std::string shipped;
+    std::uint32_t route = 0; ///< In seconds.
 
     bool fast_link = false;
     bool fold = false;
+    bool early_start = false;
+    bool generic = false;
     bool reload = false;
     std::uint32_t resident_budget = 0;
     std::optional<std::uint32_t> workers;
+    std::optional<std::uint32_t> play_workers;
 
     std::string gpu;
     bool validate = false;

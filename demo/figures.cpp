@@ -48,6 +48,7 @@ Json describe(const Figures& figures) {
               {"evicted", stats.evicted},
               {"reloaded", figures.reloaded},
               {"frame_misses", figures.frame_misses},
+              {"generic_draws", stats.generic_draws},
               {"load_ms", rounded(figures.load)},
               {"first_frame_ms", rounded(figures.first_frame)},
               {"steady_frame_ms", rounded(figures.steady_frame)},
@@ -58,6 +59,12 @@ Json describe(const Figures& figures) {
     for (const pso::RejectedFile& file : figures.report.rejected) {
         json["rejected"].push_back(
             {{"path", file.path}, {"reason", to_string(file.reason)}, {"message", file.message}});
+    }
+    if (const auto& route = figures.route) {
+        json["route"] = {{"frames", route->frames},
+                         {"p99_frame_ms", rounded(route->p99_frame)},
+                         {"worst_frame_ms", rounded(route->worst_frame)},
+                         {"least_in_hand_ms", route->least_in_hand ? Json(rounded(*route->least_in_hand)) : Json()}};
     }
     if (const auto& binder = figures.binder) {
         json["binder"] = {{"binds", binder->binds},

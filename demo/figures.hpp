@@ -14,12 +14,19 @@ namespace demo {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
+struct RouteFigures {
+    std::size_t frames = 0;
+    Milliseconds p99_frame{};
+    Milliseconds worst_frame{};
+    std::optional<Milliseconds> least_in_hand{};
+};
+
 struct Figures {
     std::uint32_t pipelines = 0;
     std::uint32_t mesh_pipelines = 0;
     bool software_device = false;
 
-    Milliseconds load{};            ///< From opening the cache to the end of priming.
+    Milliseconds load{};            ///< From opening the cache until it is playable.
     Milliseconds first_frame{};     ///< From recording to the fence.
     Milliseconds steady_frame{};    ///< The median of the later timed frames.
     std::uint32_t frame_misses = 0; ///< Draws of the timed frames that found no pipeline ready.
@@ -28,6 +35,7 @@ struct Figures {
     std::uint32_t reloaded = 0;
 
     pso::Report report{};
+    std::optional<RouteFigures> route{};
     std::optional<pso::BinderStats> binder{};
     std::optional<pso::HardwareProfile> profile{};
     std::optional<std::uint32_t> validation_messages{};

@@ -2,8 +2,6 @@
 
 #include "scene/assets.hpp"
 
-#include <psocache/list.hpp>
-
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image_write.h>
 
@@ -12,20 +10,23 @@
 
 namespace demo {
 
-pso::Result<> save_list(const std::string& path, std::span<const Material> scene,
-                        std::span<const pso::PsoDesc> traced) {
+pso::List list_of(std::span<const Material> scene, std::span<const pso::PsoDesc> traced, const Route& route) {
     pso::List list;
-    for (const Material& material : scene) {
-        if (const auto added = list.add(material.desc, {.groups = {"gallery"}, .name = material.name}); !added) {
-            return added.error();
+    const auto add = [&](const pso::PsoDesc& desc, const std::string& name) {
+        pso::Row row{.groups = {"gallery"}, .name = name};
+        if (route.length.count() > 0) {
+            row.usage.needed_ms = static_cast<std::uint32_t>(route.arrival(list.size()) / std::chrono::milliseconds(1));
         }
+        // Only an invalid description fails here, and the scene has none.
+        (void)list.add(desc, row);
+    };
+    for (const Material& material : scene) {
+        add(material.desc, material.name);
     }
     for (const pso::PsoDesc& desc : traced) {
-        if (const auto added = list.add(desc, {.groups = {"gallery"}}); !added) {
-            return added.error();
-        }
+        add(desc, {});
     }
-    return list.save(path);
+    return list;
 }
 
 pso::Result<> save_pack(const std::string& path, std::span<const Material> scene, std::span<const pso::PsoDesc> traced,

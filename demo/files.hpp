@@ -1,7 +1,10 @@
 // The files that the demo can write, besides its cache and its report.
 #pragma once
 
+#include "route.hpp"
 #include "scene/scene.hpp"
+
+#include <psocache/list.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,9 +13,9 @@
 
 namespace demo {
 
-/// Collecting a list needs no GPU and no play-through when the descriptions are known.
-[[nodiscard]] pso::Result<> save_list(const std::string& path, std::span<const Material> scene,
-                                      std::span<const pso::PsoDesc> traced);
+/// Collecting a list needs no GPU and no play-through when the descriptions are known, and the route too.
+[[nodiscard]] pso::List list_of(std::span<const Material> scene, std::span<const pso::PsoDesc> traced,
+                                const Route& route);
 
 /// `features` are those of the device, so that a bake makes one with the same identity.
 [[nodiscard]] pso::Result<> save_pack(const std::string& path, std::span<const Material> scene,

@@ -10,7 +10,7 @@
 namespace demo {
 namespace {
 
-static_assert(sizeof(ObjectConstants) == push_constant_size);
+static_assert(sizeof(ObjectConstants) + sizeof(MaterialConstants) == push_constant_size);
 
 constexpr float full_turn = 2 * std::numbers::pi_v<float>;
 

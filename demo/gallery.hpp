@@ -4,13 +4,14 @@
 #include "meshes.hpp"
 #include "scene/scene.hpp"
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 namespace demo {
 
-/// The push constants of object.glsl.
+/// The first of object.glsl's push constants.
 struct ObjectConstants {
     Vec3 position{};
     float scale = 0;
@@ -22,6 +23,9 @@ struct ObjectConstants {
     std::uint32_t columns = 0;
     std::uint32_t rows = 0;
 };
+
+/// The rest: the bits of a material's specialisation constants, in order of their ids.
+using MaterialConstants = std::array<std::uint32_t, 3>;
 
 struct Object {
     std::size_t material = 0; ///< An index into the scene.

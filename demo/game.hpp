@@ -18,17 +18,18 @@
 
 namespace demo {
 
-/// One thread at a time. The scene and the renderer must outlive it.
+/// One thread at a time. The device, the scene, the renderer and the arguments must outlive it.
 class Game {
 public:
     struct Frame {
         std::chrono::nanoseconds time{}; ///< From recording to the fence.
         std::uint32_t misses = 0;
+        std::uint32_t generic_draws = 0;
     };
 
-    /// Opens the cache and declares the scene's PSOs. Without a renderer, it can only load.
-    Game(std::unique_ptr<pso::Backend> backend, std::span<const Material> scene, Renderer* renderer,
-         const Arguments& arguments);
+    /// Opens the cache and declares the scene's PSOs. Without a renderer, frames only ask for their pipelines.
+    Game(const pso::headless::Device& device, std::unique_ptr<pso::Backend> backend, std::span<const Material> scene,
+         Renderer* renderer, const Arguments& arguments);
 
     /// The loading screen. It precaches `shipped` and the recorded list, or without one the whole scene.
     void load(const pso::List* shipped);
@@ -37,7 +38,11 @@ public:
     /// Draws the first `visible` materials of the scene, and the marbles if that is all of them.
     Frame draw_frame(std::size_t visible = SIZE_MAX);
 
-    /// Keeps drawing until optimised pipelines have replaced the fast-linked ones.
+    /// Gives what has been compiled since the last frame its first draw, for as long as a frame can spare.
+    void prime_during_play();
+    [[nodiscard]] pso::Headway headway() const { return loading_.headway(); }
+
+    /// Keeps drawing until optimised pipelines have replaced the generic and the fast-linked ones.
     void finish_optimising();
     /// Draws only `visible` materials for long enough that the others can be evicted.
     void look_away(std::size_t visible);
@@ -48,16 +53,20 @@ public:
     [[nodiscard]] const std::optional<pso::Binder>& binder() const { return binder_; }
 
 private:
-    void wait_behind_loading_screen(const pso::Batch& batch);
+    void declare_generic(std::size_t material);
+    void wait_behind_loading_screen(pso::Batch batch);
     void prime(std::chrono::nanoseconds budget);
     void begin_commands();
     [[nodiscard]] pso::Lookup bind(std::size_t material);
 
     std::span<const Material> scene_;
     Renderer* renderer_;
+    const Arguments& arguments_;
     Assets assets_;
     std::unique_ptr<pso::Cache> cache_;
     std::optional<pso::Binder> binder_;
+    std::optional<Gpu> unsubmitted_; ///< What the binder records into when there is no renderer.
+    pso::Batch loading_;
 
     pso::Handle marbles_;
 

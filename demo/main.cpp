@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 namespace demo {
 namespace {
@@ -32,23 +33,28 @@ Milliseconds median(std::vector<Milliseconds> times) {
 class Launch {
 public:
     Launch(const Arguments& arguments, const Device& device)
-        : arguments_(arguments), device_(device), scene_(make_scene(arguments.scene)) {
-        if (can_draw(device)) {
+        : arguments_(arguments), device_(device), scene_(make_scene(arguments.scene)), traced_(arguments.ray_tracing ? marble_descs(arguments.marbles()) : std::vector<pso::PsoDesc>()), route_{std::chrono::seconds(arguments.route), scene_.size()} {
+        if (can_draw(device) && (arguments.draw || arguments.route == 0)) {
             renderer_ = std::make_unique<Renderer>(device, scene_, arguments.marbles());
         }
     }
 
-    Figures run(std::unique_ptr<pso::Backend> backend, const pso::List* shipped) {
+    Figures run(std::unique_ptr<pso::Backend> backend, std::optional<pso::List> shipped) {
+        if (arguments_.early_start && !shipped) {
+            shipped = list_of(scene_, traced_, route_);
+        }
         const auto start = std::chrono::steady_clock::now();
-        Game game(std::move(backend), scene_, renderer_.get(), arguments_);
+        Game game(device_, std::move(backend), scene_, renderer_.get(), arguments_);
         if (arguments_.precache) {
-            game.load(shipped);
+            game.load(shipped ? &*shipped : nullptr);
         }
         figures_.load = std::chrono::steady_clock::now() - start;
 
         if (arguments_.draw && renderer_) {
-            time_frames(game);
+            play(game);
             show_lifetimes(game);
+        } else if (!arguments_.draw && arguments_.route != 0) {
+            play(game);
         } else if (arguments_.draw) {
             expect(pso::Error{
                 .message = "RADV's null device compiles but cannot draw: pass --no-draw, or unset RADV_FORCE_FAMILY"});
@@ -62,20 +68,57 @@ public:
     [[nodiscard]] bool fell_short() const { return fell_short_; }
 
 private:
-    void time_frames(Game& game) {
+    void play(Game& game) {
         game.start_playing();
-        const Game::Frame first = game.draw_frame();
+        const Game::Frame first = game.draw_frame(route_.in_view({}));
         figures_.first_frame = first.time;
         figures_.frame_misses = first.misses;
-        figures_.image_hash = to_string(pso::ContentHash::of(renderer_->read_picture()));
+        if (renderer_) {
+            figures_.image_hash = to_string(pso::ContentHash::of(renderer_->read_picture()));
+        }
+        figures_.steady_frame = median(arguments_.route != 0 ? walk_route(game) : stand_still(game));
+    }
 
-        std::vector<Milliseconds> later;
-        while (later.size() + 1 < arguments_.frames) {
+    /// Returns the times of the frames, as the next one does.
+    std::vector<Milliseconds> stand_still(Game& game) {
+        std::vector<Milliseconds> times;
+        while (times.size() + 1 < arguments_.frames) {
             const Game::Frame frame = game.draw_frame();
-            later.emplace_back(frame.time);
+            times.emplace_back(frame.time);
             figures_.frame_misses += frame.misses;
         }
-        figures_.steady_frame = median(later);
+        return times;
+    }
+
+    std::vector<Milliseconds> walk_route(Game& game) {
+        using Clock = std::chrono::steady_clock;
+        constexpr std::chrono::nanoseconds refresh = std::chrono::nanoseconds(std::chrono::seconds(1)) / 60;
+        constexpr std::chrono::nanoseconds longest_step = std::chrono::milliseconds(250);
+        RouteFigures& walk = figures_.route.emplace();
+        std::vector<Milliseconds> times;
+        std::chrono::nanoseconds played{};
+        std::chrono::nanoseconds blocked = game.cache().stats().blocked;
+        for (Clock::time_point last = Clock::now(); played < route_.length;) {
+            game.prime_during_play();
+            const Clock::time_point start = std::max(last + refresh, Clock::now());
+            std::this_thread::sleep_until(start);
+            // The world stands still during a hitch.
+            const std::chrono::nanoseconds blocked_before = std::exchange(blocked, game.cache().stats().blocked);
+            played += std::clamp<std::chrono::nanoseconds>(start - std::exchange(last, start) - (blocked - blocked_before),
+                                                           {}, longest_step);
+
+            const Game::Frame frame = game.draw_frame(route_.in_view(played));
+            times.emplace_back(frame.time);
+            figures_.frame_misses += frame.misses;
+            if (const auto in_hand = game.headway().in_hand) {
+                walk.least_in_hand = std::min<Milliseconds>(walk.least_in_hand.value_or(*in_hand), *in_hand);
+            }
+        }
+        std::sort(times.begin(), times.end());
+        walk.frames = times.size() + 1;
+        walk.p99_frame = times[(times.size() * 99 + 99) / 100 - 1];
+        walk.worst_frame = times.back();
+        return times;
     }
 
     /// Pipelines are swapped, evicted and reloaded under a running game, which ends by drawing everything once more.
@@ -113,12 +156,11 @@ private:
     }
 
     void save_files() {
-        const auto traced = arguments_.ray_tracing ? marble_descs(arguments_.marbles()) : std::vector<pso::PsoDesc>();
         if (!arguments_.list.empty()) {
-            expect(save_list(arguments_.list, scene_, traced));
+            expect(list_of(scene_, traced_, route_).save(arguments_.list));
         }
         if (!arguments_.pack.empty()) {
-            expect(save_pack(arguments_.pack, scene_, traced, device_.features()));
+            expect(save_pack(arguments_.pack, scene_, traced_, device_.features()));
         }
         if (!arguments_.report.empty()) {
             expect(figures_.report.save(arguments_.report));
@@ -135,6 +177,8 @@ private:
     const Arguments& arguments_;
     const Device& device_;
     std::vector<Material> scene_;
+    std::vector<pso::PsoDesc> traced_;
+    Route route_;
     std::unique_ptr<Renderer> renderer_;
     Figures figures_;
     bool fell_short_ = false;
@@ -180,7 +224,7 @@ Exit launch(Arguments arguments) {
     }
 
     Launch launch(arguments, device);
-    Figures figures = launch.run(*std::move(backend), shipped ? &*shipped : nullptr);
+    Figures figures = launch.run(*std::move(backend), std::move(shipped));
     if (arguments.validate) {
         figures.validation_messages = device.validation_messages();
     }

@@ -115,6 +115,15 @@ void Renderer::bind_pipeline(std::size_t material, VkPipeline pipeline) {
                           pipeline);
 }
 
+void Renderer::pass_constants(std::size_t material) {
+    MaterialConstants values{};
+    for (const pso::Constant& constant : scene_[material].desc.program.stages.back().constants) {
+        values.at(constant.id) = static_cast<std::uint32_t>(constant.bits);
+    }
+    vk_.vkCmdPushConstants(commands(), layout_, push_constant_range.stageFlags, sizeof(ObjectConstants), sizeof values,
+                           values.data());
+}
+
 void Renderer::record_frame(const Bind& bind) {
     const auto bound = [&](Role role) { return index_of(role) < scene_.size() && bind(index_of(role)); };
 
@@ -194,8 +203,7 @@ void Renderer::end_pass() {
 }
 
 void Renderer::draw(const Object& object, const Material& material) {
-    vk_.vkCmdPushConstants(commands(), layout_, push_constant_range.stageFlags, 0, push_constant_size,
-                           &object.constants);
+    vk_.vkCmdPushConstants(commands(), layout_, push_constant_range.stageFlags, 0, sizeof object.constants, &object.constants);
     if (material.desc.program.kind == pso::PipelineKind::mesh) {
         vk_.vkCmdDrawMeshTasksEXT(commands(), 1, 1, 1);
         return;

@@ -23,9 +23,11 @@ public:
 
     Renderer(const pso::headless::Device& device, std::span<const Material> scene, std::uint32_t marbles);
 
-    /// The command buffer that the next four functions record into.
+    /// The command buffer that the next five functions record into.
     [[nodiscard]] VkCommandBuffer commands() { return gpu_.commands(); }
     void bind_pipeline(std::size_t material, VkPipeline pipeline);
+    /// Gives a generic pipeline the values that the material's own has built in.
+    void pass_constants(std::size_t material);
     void record_frame(const Bind& bind);
     /// Traces the marbles over the frame.
     void record_marbles(const pso::Traced& traced) { tracer_->record(traced); }

@@ -15,8 +15,9 @@ struct DriverTraits {
 void add_loads(Suite& suite, DriverTraits driver);
 void add_attaching(Suite& suite);
 void add_tracing(Suite& suite, DriverTraits driver);
-void add_misses(Suite& suite);
+void add_misses(Suite& suite, DriverTraits driver);
 void add_streaming(Suite& suite);
+void add_routes(Suite& suite, DriverTraits driver);
 void add_bakes(Suite& suite);
 
 } // namespace bench

@@ -38,13 +38,12 @@ std::string add_all(Suite& suite) {
     if (driver.keeps_cache) {
         add_attaching(suite);
     }
-    if (driver.links_fast) {
-        add_misses(suite);
-    }
+    add_misses(suite, driver);
     if (driver.traces) {
         add_tracing(suite, driver);
     }
     add_streaming(suite);
+    add_routes(suite, driver);
     if (!suite.settings.tool.empty()) {
         add_bakes(suite);
     }

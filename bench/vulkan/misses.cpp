@@ -47,12 +47,18 @@ void vary_raster_and_depth(pso::PsoDesc& desc, std::uint32_t index) {
     desc.state.depth_stencil.depth_compare = state / 12 == 0 ? pso::Compare::less : pso::Compare::greater_equal;
 }
 
+/// A frequency that no material of the scene has.
+void vary_constants(pso::PsoDesc& desc, std::uint32_t index) {
+    desc.program.stages.back().constants.back() = pso::Constant::of_float(2, 2 + static_cast<float>(index) / 1024);
+}
+
 struct Scenario {
     void (*vary)(pso::PsoDesc&, std::uint32_t);
     std::uint32_t draws;
     pso::OnMiss on_miss = pso::OnMiss::block;
     bool fast_link = true;
     bool fold = false;
+    bool generic = false;
 };
 
 /// One that is recording. It goes with the process.
@@ -78,7 +84,10 @@ Figures draw_unrecorded(const Scenario& scenario, const std::string& directory) 
     const pso::headless::Device* const device = open_device().release();
     const auto cache =
         open_cache(*device, pack, {.directory = directory, .fast_link = scenario.fast_link, .fold = scenario.fold});
-    finish(cache->precache_programs(declare_all(*cache, programs)), programs.size());
+    for (const pso::PsoDesc& desc : scenario.generic ? programs : std::vector<pso::PsoDesc>()) {
+        must(cache->declare_generic(demo::generic_of(desc).value_or(pso::Generic{})));
+    }
+    finish(cache->precache_programs(declare_all(*cache, programs)), programs.size() * (scenario.generic ? 2 : 1));
     cache->set_phase(pso::Phase::gameplay);
 
     pso::Binder binder(*cache);
@@ -102,13 +111,14 @@ Figures draw_unrecorded(const Scenario& scenario, const std::string& directory) 
         }
     }
     require_count("draws missed", cache->stats().missed, scenario.draws);
+    require_count("draws were generic", cache->stats().generic_draws, scenario.generic ? scenario.draws : 0);
     return {
         {"p50_ms", percentile(times, 0.5)}, {"p99_ms", percentile(times, 0.99)}, {"worst_ms", percentile(times, 1)}};
 }
 
 } // namespace
 
-void add_misses(Suite& suite) {
+void add_misses(Suite& suite, DriverTraits driver) {
     const auto add = [&](const char* name, int repetitions, const Scenario& scenario) {
         const Workload folder{suite.scratch("misses"), 0, demo::Sharing::nothing};
         suite.add(name, repetitions, [=] {
@@ -118,10 +128,17 @@ void add_misses(Suite& suite) {
     };
     // Those that compile in the draw take fewer samples.
     const std::uint32_t draws = std::min(suite.settings.pipelines, 1'000U);
-    add("miss/interface/linked", 3, {.vary = vary_interface, .draws = draws, .on_miss = pso::OnMiss::skip});
-    add("miss/interface/compiled", 1, {.vary = vary_interface, .draws = draws / 5, .fast_link = false});
-    add("miss/state/folded", 3, {.vary = vary_raster_and_depth, .draws = draws, .fold = true});
-    add("miss/state/unfolded", 1, {.vary = vary_raster_and_depth, .draws = draws / 5});
+    if (driver.links_fast) {
+        add("miss/interface/linked", 3, {.vary = vary_interface, .draws = draws, .on_miss = pso::OnMiss::skip});
+        add("miss/interface/compiled", 1, {.vary = vary_interface, .draws = draws / 5, .fast_link = false});
+        add("miss/state/folded", 3, {.vary = vary_raster_and_depth, .draws = draws, .fold = true});
+        add("miss/state/unfolded", 1, {.vary = vary_raster_and_depth, .draws = draws / 5});
+        add("miss/constants/generic_linked", 1,
+            {.vary = vary_constants, .draws = draws, .on_miss = pso::OnMiss::skip, .generic = true});
+    }
+    add("miss/constants/generic", 1,
+        {.vary = vary_constants, .draws = draws, .on_miss = pso::OnMiss::skip, .fast_link = false, .generic = true});
+    add("miss/constants/compiled", 1, {.vary = vary_constants, .draws = std::max(draws / 25, 10U), .fast_link = false});
 
     const auto compare = [&](const char* title, const char* ours, const char* baseline, bool bounded) {
         const auto bound = [&](double ms) { return bounded ? std::optional(ms) : std::nullopt; };
@@ -131,6 +148,8 @@ void add_misses(Suite& suite) {
     };
     compare("New vertex input, blend and format: linked against compiled", "miss/interface/linked",
             "miss/interface/compiled", true);
+    compare("New constants: generic against compiled", "miss/constants/generic", "miss/constants/compiled", true);
+    compare("The same, linked from generic parts", "miss/constants/generic_linked", "miss/constants/compiled", true);
     compare("New raster and depth state: folded against not", "miss/state/folded", "miss/state/unfolded", false);
 }
 

@@ -1,7 +1,7 @@
 // Whether compiling in the background disturbs the render thread.
-#include "base/hash.hpp"
 #include "support/process.hpp"
 #include "vulkan/benchmarks.hpp"
+#include "vulkan/render_thread.hpp"
 #include "vulkan/workload.hpp"
 
 namespace bench {
@@ -9,63 +9,35 @@ namespace {
 
 constexpr std::uint32_t frames_in_a_spell = 100;
 
-/// A render thread with a fixed amount of work in each frame: a few milliseconds, over more memory than a core caches.
-class Game {
-public:
-    Game(pso::Cache& cache, std::vector<pso::Handle> visible) : cache_(cache), visible_(std::move(visible)) {}
-
-    /// Returns its time.
-    double draw_frame() {
-        const Stopwatch watch;
-        for (std::size_t draw = 0; draw < 10'000; ++draw) {
-            for (int step = 0; step < 16; ++step) {
-                std::uint64_t& cell = memory_[state_ % memory_.size()];
-                cell = state_ = pso::mix(state_, cell + 1);
-            }
-            const pso::Lookup lookup = cache_.get(visible_[draw % visible_.size()], pso::OnMiss::skip);
-            require(lookup.status == pso::Status::ready, "a draw missed");
-        }
-        ++frame_;
-        cache_.end_frame({.submitted = frame_, .completed = frame_});
-        return watch.ms();
-    }
-
-private:
-    pso::Cache& cache_;
-    std::vector<pso::Handle> visible_;
-    std::vector<std::uint64_t> memory_ = std::vector<std::uint64_t>(std::size_t{1} << 19);
-    std::uint64_t state_ = 1;
-    std::uint64_t frame_ = 0;
-};
-
 /// Spells of the two alternate, so that both see the same machine.
 Figures stream(const Workload& workload, const std::string& directory, std::uint32_t spells) {
     const auto device = open_device();
     pso::Pack pack = must(pso::Pack::load(workload.pack()));
     const auto cache = open_cache(*device, pack, {.directory = directory});
-    std::vector<pso::Handle> visible = declare_all(*cache, exhibits(workload.count / 10));
+    const std::vector<pso::Handle> visible = declare_all(*cache, exhibits(workload.count / 10));
     finish(cache->precache(visible), visible.size());
     cache->set_phase(pso::Phase::gameplay);
     const pso::Batch batch = cache->precache(must(pso::List::load(workload.list())));
     const std::uint32_t ready_before = batch.progress().ready;
 
-    Game game(*cache, std::move(visible));
+    RenderThread game(*cache);
     std::vector<double> idle;
     std::vector<double> streaming;
     for (std::uint32_t spell = 0; spell < spells && !batch.done(); ++spell) {
         for (std::uint32_t frame = 0; frame < frames_in_a_spell; ++frame) {
-            idle.push_back(game.draw_frame());
+            idle.push_back(game.draw_frame(visible));
         }
         cache->set_phase(pso::Phase::streaming);
         for (std::uint32_t frame = 0; frame < frames_in_a_spell && !batch.done(); ++frame) {
-            streaming.push_back(game.draw_frame());
+            streaming.push_back(game.draw_frame(visible));
         }
         cache->set_phase(pso::Phase::gameplay);
         // The compile that is running is no part of an idle frame.
         for (const Stopwatch watch; watch.ms() < 100;) {
-            game.draw_frame();
+            game.draw_frame(visible);
         }
     }
+    require_count("draws missed", game.missed(), 0);
     const pso::Progress progress = batch.progress();
     require_count("PSOs failed", progress.failed + progress.skipped, 0);
     return {{"streamed", progress.ready - ready_before},

@@ -137,6 +137,12 @@ void Gpu::barrier() {
                               0, nullptr);
 }
 
+void Gpu::discard() {
+    if (std::exchange(recording_, false)) {
+        check(vk().vkResetCommandBuffer(commands_, 0), "resetting a command buffer");
+    }
+}
+
 void Gpu::finish() {
     if (!recording_) {
         return;

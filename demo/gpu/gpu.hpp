@@ -59,6 +59,8 @@ public:
     void barrier();
     /// Submits what has been recorded, if anything, and waits for its fence.
     void finish();
+    /// Drops it instead.
+    void discard();
 
 private:
     [[nodiscard]] VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted,

@@ -34,7 +34,7 @@ enum class Shader : std::uint8_t {
 // Every PSO of the gallery has the same layout: one descriptor set, and push constants for all stages.
 
 enum class Binding : std::uint8_t { shadow_map, gallery, centrepiece, picture, vertices };
-inline constexpr std::uint32_t push_constant_size = 52;
+inline constexpr std::uint32_t push_constant_size = 64;
 inline constexpr VkPushConstantRange push_constant_range{VK_SHADER_STAGE_ALL, 0, push_constant_size};
 
 [[nodiscard]] pso::LayoutId layout_id();

@@ -137,6 +137,14 @@ Material exhibit(std::uint32_t index, const SceneOptions& options) {
     return material;
 }
 
+std::optional<pso::Generic> generic_of(const pso::PsoDesc& desc) {
+    const pso::ShaderStage& stage = desc.program.stages.back();
+    if (stage.stage != Stage::fragment || stage.constants.empty()) {
+        return std::nullopt;
+    }
+    return pso::Generic{.shader = stage.shader, .constants = {{.id = 3, .bits = 1}}};
+}
+
 std::vector<Material> make_scene(const SceneOptions& options) {
     std::vector<Material> scene{compose(), centrepiece(options), slate_floor(), shadows()};
     for (std::uint32_t index = 0; scene.size() < options.pipelines; ++index) {

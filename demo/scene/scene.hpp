@@ -1,9 +1,10 @@
 // The PSOs of the demo, as plain descriptions. The benchmarks use them too.
 #pragma once
 
-#include <psocache/desc.hpp>
+#include <psocache/cache.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,9 @@ inline constexpr pso::Format centrepiece_depth_format = pso::Format::d16_unorm;
 /// Exhibits are programs x 2 blend modes x 2 cull modes, and a program's four are adjacent.
 inline constexpr std::uint32_t exhibits_per_program = 4;
 [[nodiscard]] Material exhibit(std::uint32_t index, const SceneOptions& options = {});
+
+/// How the PSO's fragment shader decides at run time; nothing if it has no constants.
+[[nodiscard]] std::optional<pso::Generic> generic_of(const pso::PsoDesc& desc);
 
 /// Exactly `options.pipelines` different PSOs. A smaller scene is a prefix of a larger one.
 [[nodiscard]] std::vector<Material> make_scene(const SceneOptions& options);

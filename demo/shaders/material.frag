@@ -5,9 +5,11 @@
 #include "world.glsl"
 #include "lighting.glsl"
 
-layout(constant_id = 0) const int pattern = 0;
-layout(constant_id = 1) const int octaves = 3;
-layout(constant_id = 2) const float frequency = 1.0;
+layout(constant_id = 0) const int fixed_pattern = 0;
+layout(constant_id = 1) const int fixed_octaves = 3;
+layout(constant_id = 2) const float fixed_frequency = 1.0;
+// The generic form reads those three from the push constants instead.
+layout(constant_id = 3) const bool generic = false;
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
@@ -19,6 +21,7 @@ layout(location = 0) out vec4 color;
 Surface surface_of(vec3 p, float coarse, float fine) {
     const vec3 gold = vec3(1.0, 0.72, 0.3), ivory = vec3(0.85, 0.82, 0.75), none = vec3(0);
     vec3 tint = object.color;
+    int pattern = generic ? object.pattern : fixed_pattern;
     if (pattern == 0) { // Glaze mended with gold.
         float seam = 1.0 - smoothstep(0.03, 0.05, abs(coarse + 0.1 * fine));
         return Surface(mix(tint * (0.75 + 1.2 * fine), gold, seam), mix(0.2, 0.4, seam), 0.8 * seam, none);
@@ -49,8 +52,8 @@ vec3 bumped(vec3 n, float height) {
 }
 
 void main() {
-    vec3 p = solid * frequency;
-    float coarse = fractal_noise(p, octaves, variant);
+    vec3 p = solid * (generic ? object.frequency : fixed_frequency);
+    float coarse = fractal_noise(p, generic ? object.octaves : fixed_octaves, variant);
     float fine = fractal_noise(3.0 * p + 2.0 * coarse, 2, variant);
     vec3 n = bumped(normalize(gl_FrontFacing ? normal : -normal), 0.004 * object.scale * fine);
 

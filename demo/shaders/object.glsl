@@ -11,6 +11,10 @@ layout(push_constant) uniform Object {
     uint first_vertex;
     uint columns;
     uint rows;
+    // For the generic fragment shader. Matches `MaterialConstants`.
+    int pattern;
+    int octaves;
+    float frequency;
 } object;
 
 // The demo overwrites this number in the compiled SPIR-V to make as many different modules as it needs.

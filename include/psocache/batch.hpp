@@ -32,6 +32,9 @@ struct BatchOptions {
     /// Only the `slice`th of `slices` disjoint sets of shards, counted from 0.
     std::uint32_t slice = 0;
     std::uint32_t slices = 1;
+    /// The batch becomes playable as soon as compiling will stay ahead of play, and the rest compiles during play, on
+    /// up to `WorkerOptions::play` threads. It means nothing with `discard`.
+    bool early_start = false;
 };
 
 struct Progress {
@@ -48,6 +51,19 @@ struct Progress {
     std::optional<std::chrono::milliseconds> time_left{};
 };
 
+/// How a batch stands against play. Without `BatchOptions::early_start` a batch is playable only once it is done.
+struct Headway {
+    /// The loading screen may end. It stays true.
+    bool playable = false;
+    /// From 0 to 1, towards `playable`. It never goes back.
+    float fraction = 0;
+    /// Until `playable`. Nothing until there is enough to go by.
+    std::optional<std::chrono::milliseconds> time_left{};
+    /// How long play could go on at its present pace, if compiling stopped now, before it needed a PSO that is not
+    /// ready. Nothing if no such PSO is expected.
+    std::optional<std::chrono::milliseconds> in_hand{};
+};
+
 /// A shared view of some precache work. Dropping it cancels nothing. Any thread may call any function, also after the
 /// Cache is gone. A default-constructed batch is empty and done.
 class Batch {
@@ -59,6 +75,8 @@ public:
     [[nodiscard]] bool done() const;
     /// Takes no lock.
     [[nodiscard]] Progress progress() const;
+    /// Takes no lock.
+    [[nodiscard]] Headway headway() const;
 
     /// Returns once every PSO has an outcome; priming is left to the engine. The batch moves to high priority, and is
     /// worked on in any phase. With an executor or a worker limit of 0, the caller may do that work itself.
@@ -66,6 +84,9 @@ public:
     /// Like `wait`, but the priority stays, and it is false if the time runs out first. It has a worker do the work, so
     /// that it can return in time. Only where there is no worker does the caller compile, and then only for this batch.
     [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const;
+    /// Like `wait_for`, but true as soon as the batch is playable. With `Options::prime` that takes priming too, so
+    /// call `Cache::prime` between calls.
+    [[nodiscard]] bool wait_playable(std::chrono::nanoseconds timeout) const;
 
     void set_priority(Priority priority) const;
     /// Drops the work that has not started and that no other batch or draw wants.

@@ -20,6 +20,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace pso {
 
@@ -32,7 +33,7 @@ enum class Phase : std::uint8_t {
     boot,      ///< Up to the cap.
     loading,   ///< Up to the cap.
     streaming, ///< `WorkerOptions::background`, at low priority.
-    gameplay,  ///< Batches wait. Workers wake only for a miss, or to replace a pipeline.
+    gameplay,  ///< Batches wait, unless they start early. Workers wake for a miss, or to replace a pipeline.
 };
 
 /// The engine's own frame numbers.
@@ -52,6 +53,15 @@ struct Primer {
 enum class Primed : std::uint8_t {
     recorded,  ///< The draw is in a command buffer, which the engine waits for before it shows the scene.
     completed, ///< The draw was submitted and has finished, so its time tells whether this driver needs priming.
+};
+
+/// How to make a shader decide at run time what its specialisation constants otherwise fix.
+struct Generic {
+    ShaderId shader{};
+    /// The constants that make it do so.
+    std::vector<Constant> constants{};
+    /// The ids of the constants that it then does without. Empty: all the others.
+    std::vector<std::uint32_t> replaces{};
 };
 
 /// Unless a function says otherwise, any thread may call it, several at once.
@@ -82,6 +92,10 @@ public:
     [[nodiscard]] Result<Handle> declare(const PsoKey& key);
     /// The handle of a key that has been declared; an empty one otherwise.
     [[nodiscard]] Handle find(const PsoKey& key) const;
+    /// From now on, batches also make the generic form of each PSO that uses the shader. A draw that misses such a PSO
+    /// gets that form, with `Status::generic`, while its own compiles at low priority. It does not apply to ray tracing
+    /// or libraries. `invalid` if the constants are, or if the shader has been declared otherwise.
+    Result<> declare_generic(const Generic& generic);
 
     /// The pipeline for a draw. This, and nothing else, records that the PSO is used. An empty handle gives `failed`.
     [[nodiscard]] Lookup get(Handle handle, OnMiss on_miss) {
@@ -123,6 +137,8 @@ public:
     /// Queues what earlier launches recorded in `Options::directory`. A row whose content three launches have found
     /// gone is left out until its PSO is made again.
     Batch precache_recorded(const BatchOptions& options = {});
+    /// Queues those rows and the rows of `shipped` as one batch, which has one time at which it is playable.
+    Batch precache_with_recorded(const List& shipped, const BatchOptions& options = {});
     /// Queues one PSO without taking a lock, for render threads. It waits like a batch: in `Phase::gameplay` nothing is
     /// compiled for it until the phase changes, `work` reaches it or a draw misses it.
     void request(Handle handle, Priority priority = Priority::normal);
@@ -130,6 +146,8 @@ public:
     /// With `Options::fast_link`, compiles the shaders of these PSOs so that a later miss that differs only in vertex
     /// input, blending or colour formats is linked at once. Where the device cannot link, it compiles them whole.
     Batch precache_programs(std::span<const Handle> handles, Priority priority = Priority::normal);
+    /// Makes these PSOs drawable by their generic forms alone. One that has none is queued itself.
+    Batch precache_generic(std::span<const Handle> handles, Priority priority = Priority::normal);
 
     /// Takes up again the PSOs for which the Source said `not_yet`.
     Batch content_mounted(Priority priority = Priority::normal);

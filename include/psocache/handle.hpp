@@ -54,6 +54,7 @@ enum class Status : std::uint8_t {
     pending,   ///< No pipeline yet; ask again.
     failed,    ///< No pipeline: refused, unsupported, gone, banned or, for now, out of memory. See the report.
     cancelled, ///< No pipeline: the device is lost or the Cache is shutting down.
+    generic,   ///< The pipeline is the generic one of `Cache::declare_generic`: pass it the constants' values.
 };
 
 /// The pipeline may be recorded into the commands of the frame that the next `Cache::end_frame` submits, and of the

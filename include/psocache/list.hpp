@@ -30,6 +30,8 @@ struct Usage {
     std::int64_t last_launch = 0;    ///< When the last of them started, in seconds since 1970. Latest.
     std::uint32_t compile_us = 0;    ///< How long it took to compile; 0 if unknown. Largest.
     InterfaceHash interface_hash = InterfaceHash::unknown; ///< Of its shaders together. That of the later launch.
+    /// The time of its first draw, in milliseconds of play since its group began; `never` if unknown. Smallest.
+    std::uint32_t needed_ms = never;
     friend bool operator==(const Usage&, const Usage&) = default;
 };
 

@@ -1,6 +1,7 @@
 // What a studio does with lists between play-tests and shipping. Any thread may call anything here.
 #pragma once
 
+#include <psocache/batch.hpp>
 #include <psocache/list.hpp>
 #include <psocache/source.hpp>
 
@@ -89,5 +90,22 @@ struct Budget {
 
 /// `invalid` for a negative stall, no latency or no workers.
 [[nodiscard]] Result<Budget> budget(const BudgetOptions& options);
+
+struct StartOptions {
+    /// The mean time of one compile on the player's machine. The list's own times then only weigh its rows.
+    std::chrono::nanoseconds latency{};
+    std::uint32_t workers = 1;      ///< While loading.
+    std::uint32_t play_workers = 1; ///< `WorkerOptions::play`.
+    BatchOptions rows{};            ///< Only its filters count.
+};
+
+struct StartTimes {
+    std::chrono::duration<double> playable{};
+    std::chrono::duration<double> done{}; ///< Had the loading screen gone on.
+};
+
+/// What a cold launch with `early_start` would take, if the workers do not slow each other and priming is quick.
+/// `invalid` for no latency or no workers.
+[[nodiscard]] Result<StartTimes> predict_start(const List& list, const StartOptions& options);
 
 } // namespace pso

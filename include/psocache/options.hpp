@@ -59,6 +59,8 @@ struct WorkerOptions {
     /// A creation that takes longer is reported as failed, and nothing waits for it any more. If it does return, its
     /// pipeline is used. This is real time, whatever `Options::clock` says. 0, or `deterministic`: no limit.
     std::chrono::milliseconds compile_timeout{60'000};
+    /// The most low-priority workers that a batch with `early_start` takes during play. 0: as many as `background`.
+    std::uint32_t play = 0;
 };
 
 struct DiskOptions {
@@ -101,6 +103,8 @@ struct Options {
     Profiler* profiler = nullptr;
     /// A monotonic clock that any thread may read. Empty: `std::chrono::steady_clock`.
     std::function<std::chrono::nanoseconds()> clock{};
+    /// For `attach` only: its precaching has `BatchOptions::early_start`.
+    bool early_start = false;
 };
 
 } // namespace pso

@@ -33,7 +33,7 @@ typedef enum psocache_phase {
     PSOCACHE_BOOT, /* This and the next compile on every worker. */
     PSOCACHE_LOADING,
     PSOCACHE_STREAMING, /* One worker, at low priority. */
-    PSOCACHE_GAMEPLAY   /* Precaching waits. */
+    PSOCACHE_GAMEPLAY   /* Precaching waits, unless it starts early. */
 } psocache_phase;
 
 /* Text is UTF-8, and is copied. */
@@ -48,6 +48,9 @@ typedef struct psocache_options {
     void (*log)(void* user, psocache_log_level level, const char* message);
     void* log_user;
     bool trace; /* Keeps frame times and a timeline of creations for the report. */
+    /* Above 0: play may start as soon as compiling will stay ahead of it, on at most this many workers. That needs
+     * psocache_set_phase and psocache_end_frame, in the launches that record too. */
+    uint32_t play_workers;
 } psocache_options;
 
 typedef struct psocache_status {
@@ -59,6 +62,9 @@ typedef struct psocache_status {
     uint64_t missed;      /* and that were not precached. */
     uint64_t unsupported; /* Pipelines that cannot be recorded. */
     uint64_t create_ns;   /* The time that the engine has spent creating pipelines. */
+    bool playable;           /* The loading screen may end. Without play_workers, this is `done`. */
+    float playable_fraction; /* From 0 to 1. */
+    float seconds_in_hand;   /* Until play needs a PSO that is not ready. Negative if none is expected. */
 } psocache_status;
 
 typedef struct psocache_attachment psocache_attachment;

@@ -36,6 +36,7 @@ struct Stats {
     std::uint64_t stale = 0;            ///< Creations that a shard listed with other content, as after a patch.
     std::uint64_t skipped_draws = 0;    ///< Calls of `get` that returned a fallback or nothing.
     std::chrono::nanoseconds blocked{}; ///< Time that draws spent waiting.
+    std::uint64_t generic_draws = 0;    ///< Calls of `get` that returned a generic pipeline.
 };
 
 /// Why a file in the cache directory was not used.
@@ -61,7 +62,7 @@ struct RejectedFile {
     std::string message{};
 };
 
-/// Times count from `Cache::open`. `frames` and `creations` are kept only with `Options::trace`.
+/// Times count from `Cache::open`. `frames`, `creations` and `margins` are kept only with `Options::trace`.
 struct Report {
     struct Frame {
         std::chrono::nanoseconds start{};
@@ -100,6 +101,13 @@ struct Report {
         Error error{};
     };
 
+    /// Taken up to ten times a second of play, while a batch with `early_start` has PSOs to come.
+    struct Margin {
+        std::chrono::nanoseconds time{};
+        std::chrono::nanoseconds in_hand{}; ///< As in `Headway`; the least of all such batches.
+        std::uint32_t workers = 0;          ///< How many those batches were allowed.
+    };
+
     std::string device{};
     Stats stats{};
     std::vector<RejectedFile> rejected{};
@@ -107,6 +115,7 @@ struct Report {
     std::vector<Miss> misses{};
     std::vector<Frame> frames{};
     std::vector<Creation> creations{};
+    std::vector<Margin> margins{};
 
     /// Writes a `.psorun` for `psocache report`, replacing the file in one step.
     [[nodiscard]] Result<> save(std::string_view path, Storage& storage = native_storage()) const;

@@ -10,6 +10,8 @@ Options options_from(const psocache_options* from) {
         options.disk.shipped.emplace_back(directory != nullptr ? directory : "");
     }
     options.workers.cap = given.workers != 0 ? std::optional(given.workers) : std::nullopt;
+    options.workers.play = given.play_workers;
+    options.early_start = given.play_workers != 0;
     options.disk.budget = given.disk_budget != 0 ? given.disk_budget : options.disk.budget;
     if (given.log != nullptr) {
         static_assert(PSOCACHE_ERROR == static_cast<int>(LogLevel::error));
@@ -25,6 +27,7 @@ Options options_from(const psocache_options* from) {
 void psocache_get_status(const psocache_attachment* attachment, psocache_status* status) {
     const pso::Batch batch = attachment != nullptr ? attachment->attachment->precaching() : pso::Batch();
     const pso::Stats stats = attachment != nullptr ? attachment->attachment->stats() : pso::Stats();
+    const pso::Headway headway = batch.headway();
     const psocache_status current{.size = status->size,
                                   .done = batch.done(),
                                   .fraction = batch.progress().fraction,
@@ -32,7 +35,10 @@ void psocache_get_status(const psocache_attachment* attachment, psocache_status*
                                   .late = stats.late,
                                   .missed = stats.missed,
                                   .unsupported = stats.unsupported,
-                                  .create_ns = static_cast<std::uint64_t>(stats.blocked.count())};
+                                  .create_ns = static_cast<std::uint64_t>(stats.blocked.count()),
+.playable = headway.playable,
+.playable_fraction = headway.fraction,
+.seconds_in_hand = headway.in_hand ? std::chrono::duration<float>(*headway.in_hand).count() : -1};
     std::memcpy(status, &current, std::min(status->size, sizeof current));
 }
 

@@ -29,7 +29,7 @@ enum : std::uint8_t {
     layout,
     mask,
     groups, ///< A count, then that many strings.
-    later_fields,
+    later_fields, ///< Those of this version, then those that it does not know.
     count,
 };
 }
@@ -72,6 +72,9 @@ constexpr std::array<ColumnType, column::count> column_types{{
 constexpr std::size_t max_shared_bytes = 255;
 constexpr std::size_t max_repeated_groups = 16;
 
+/// Starts a row's later fields if it has `needed_ms`, which follows as a varint.
+constexpr std::uint8_t needed_tag = 1;
+
 using Cells = std::array<std::uint64_t, column::count>;
 /// The values that each column has spelt out, in order.
 using Pools = std::array<std::vector<std::uint64_t>, column::count>;
@@ -99,7 +102,6 @@ Cells to_cells(std::uint64_t offset, const PartIds& parts, const Notes& notes) {
     cells[column::compile_us] = notes.usage.compile_us;
     cells[column::interface_hash] = static_cast<std::uint64_t>(notes.usage.interface_hash);
     cells[column::name] = notes.name;
-    cells[column::later_fields] = notes.later_fields;
     return cells;
 }
 
@@ -131,12 +133,24 @@ public:
         out_.varint(rows.size());
         for (std::size_t i = 0; i < rows.size(); ++i) {
             const Notes& notes = data_.notes[rows[i]];
-            write_row(to_cells(std::uint64_t{rows[i]} - i, data_.keys[rows[i]], notes), notes.groups);
+            Cells cells = to_cells(std::uint64_t{rows[i]} - i, data_.keys[rows[i]], notes);
+            cells[column::later_fields] = join_later_fields(notes);
+            write_row(cells, notes.groups);
         }
         return std::move(out_).take();
     }
 
 private:
+    std::uint32_t join_later_fields(const Notes& notes) {
+        Writer fields;
+        if (notes.usage.needed_ms != Usage::never) {
+            fields.fixed(needed_tag);
+            fields.varint(notes.usage.needed_ms);
+        }
+        fields.raw(data_.table(Table::later_fields)[notes.later_fields]);
+        return fields.size() != 0 ? later_fields_.intern(fields.view()) : 0;
+    }
+
     void write_row(const Cells& cells, const std::vector<std::uint32_t>& groups) {
         const bool new_groups = groups != last_groups_ || groups.size() > max_repeated_groups;
         std::uint32_t changed = 0;
@@ -188,9 +202,8 @@ private:
     }
 
     void write_edit(std::size_t c, std::uint64_t last, std::uint64_t value) {
-        const auto string = [&](std::uint64_t id) {
-            return data_.table(column_types[c].table)[static_cast<std::uint32_t>(id)];
-        };
+        const StringTable& strings = c == column::later_fields ? later_fields_ : data_.table(column_types[c].table);
+        const auto string = [&](std::uint64_t id) { return strings[static_cast<std::uint32_t>(id)]; };
         const std::vector<std::uint64_t>& pool = pools_[c];
         const ByteView next = string(value);
         std::size_t base = 0;
@@ -214,6 +227,7 @@ private:
     std::vector<std::uint32_t> last_groups_;
     Pools pools_;
     std::array<std::unordered_map<std::uint64_t, std::size_t>, column::count> references_;
+    StringTable later_fields_; ///< As the file has them.
 };
 
 class BlockReader {
@@ -282,7 +296,7 @@ private:
         }
         const std::uint64_t base = reference == 0 ? last_[c] : pool[pool.size() - static_cast<std::size_t>(reference)];
         last_[c] = type.coding == Coding::pooled_string
-                       ? read_edit(data_.table(type.table), static_cast<std::uint32_t>(base))
+                       ? read_edit(c == column::later_fields ? later_fields_ : data_.table(type.table), static_cast<std::uint32_t>(base))
                        : base + unzigzag(in_.varint());
         if (type.coding != Coding::delta && in_.ok()) {
             pool.push_back(last_[c]);
@@ -301,7 +315,7 @@ private:
         edited_.assign(base.begin(), base.begin() + static_cast<std::ptrdiff_t>(head));
         edited_.insert(edited_.end(), middle.begin(), middle.end());
         edited_.insert(edited_.end(), base.end() - static_cast<std::ptrdiff_t>(tail), base.end());
-        if (Result<> room = data_.check_room(0, edited_.size()); !room && !strings.find(edited_)) {
+        if (Result<> room = data_.check_room(0, edited_.size() + later_fields_.bytes()); !room && !strings.find(edited_)) {
             room_ = std::move(room);
             in_.fail();
             return 0;
@@ -324,15 +338,31 @@ private:
                 id(column::targets)};
     }
 
+    /// Takes what this version knows out of the row's later fields, unless they are those of the row before.
+    void split_later_fields() {
+        if (std::exchange(split_, id(column::later_fields)) == id(column::later_fields)) {
+            return;
+        }
+        const ByteView fields = later_fields_[split_];
+        Reader known(fields);
+        const bool tagged = known.fixed<std::uint8_t>() == needed_tag;
+        const std::uint64_t needed_ms = known.varint();
+        const bool timed = tagged && known.ok() && needed_ms < Usage::never;
+        needed_ms_ = timed ? static_cast<std::uint32_t>(needed_ms) : Usage::never;
+        unknown_fields_ = data_.table(Table::later_fields).intern(timed ? known.rest() : fields);
+    }
+
     [[nodiscard]] Notes notes() {
+        split_later_fields();
         return {.usage = {.mask = last_[column::mask],
                           .first_use = narrow(last_[column::first_use]) - 1,
                           .launches = narrow(last_[column::launches]),
                           .last_launch = static_cast<std::int64_t>(last_[column::last_launch]),
                           .compile_us = narrow(last_[column::compile_us]),
-                          .interface_hash = static_cast<InterfaceHash>(last_[column::interface_hash])},
+                          .interface_hash = static_cast<InterfaceHash>(last_[column::interface_hash]),
+.needed_ms = needed_ms_},
                 .name = id(column::name),
-                .later_fields = id(column::later_fields),
+                .later_fields = unknown_fields_,
                 .groups = last_groups_};
     }
 
@@ -343,6 +373,12 @@ private:
     std::vector<std::uint32_t> last_groups_;
     Pools pools_;
     Bytes edited_;
+
+    StringTable later_fields_; ///< As the file has them.
+    // One of those, and its two halves.
+    std::uint32_t split_ = 0;
+    std::uint32_t needed_ms_ = Usage::never;
+    std::uint32_t unknown_fields_ = 0;
 };
 
 } // namespace

@@ -29,6 +29,7 @@ void combine_usage(Usage& known, const Usage& more) {
     // A row that applies always must not be narrowed by one that applies sometimes.
     known.mask = known.mask == 0 || more.mask == 0 ? 0 : known.mask | more.mask;
     known.first_use = std::min(known.first_use, more.first_use);
+    known.needed_ms = std::min(known.needed_ms, more.needed_ms);
     known.launches = saturating_sum(known.launches, more.launches);
     known.compile_us = std::max(known.compile_us, more.compile_us);
 }

@@ -34,10 +34,16 @@ void visit(auto& io, Is<Report::Frame> auto& frame) {
 void visit(auto& io, Is<Report::Creation> auto& made) {
     io(made.digest, made.name, made.work, made.blocking, made.thread, made.start, made.duration);
 }
-void visit(auto& io, Is<Report> auto& run) {
+void visit(auto& io, Is<Report::Margin> auto& margin) {
+    io(margin.time, margin.in_hand, margin.workers);
+}
+void visit(auto& io, Is<Report> auto& run, std::uint32_t version) {
     io(run.device);
     visit(io, run.stats);
     io(run.rejected, run.failures, run.misses, run.frames, run.creations);
+    if (version >= 2) {
+        io(run.stats.generic_draws, run.margins);
+    }
 }
 
 /// The largest number that a field may hold in a file.
@@ -120,8 +126,11 @@ Error too_many_records(std::string_view path) {
 namespace pso {
 
 Result<> Report::save(std::string_view path, Storage& storage) const {
+    // With nothing that the second version adds it is a file of the first, which every release reads.
+    FileFormat format = report::run_format;
+    format.version = margins.empty() && stats.generic_draws == 0 ? 1 : format.version;
     report::Encoder encoder;
-    report::visit(encoder, *this);
+    report::visit(encoder, *this, format.version);
     if (encoder.records > report::max_records) {
         return report::too_many_records(path);
     }
@@ -129,7 +138,7 @@ Result<> Report::save(std::string_view path, Storage& storage) const {
         return make_error(Errc::too_large, "{}: the run has {} bytes; the limit is {}", path,
                           envelope_size + encoder.out.size(), report::run_format.max_size);
     }
-    return replace_file(storage, path, seal(report::run_format, encoder.out.view()));
+    return replace_file(storage, path, seal(format, encoder.out.view()));
 }
 
 Result<Report> Report::load(std::string_view path, Storage& storage) {
@@ -143,7 +152,7 @@ Result<Report> Report::load(std::string_view path, Storage& storage) {
     }
     Report run;
     report::Decoder decoder{.in = Reader(envelope.payload)};
-    report::visit(decoder, run);
+    report::visit(decoder, run, envelope.version);
     if (decoder.records > report::max_records) {
         return report::too_many_records(path);
     }

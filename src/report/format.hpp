@@ -9,7 +9,7 @@
 namespace pso::report {
 
 inline constexpr FileFormat run_format{
-    .magic = "PSORUN\r\n", .name = "run", .version = 1, .max_size = std::uint64_t{256} << 20};
+    .magic = "PSORUN\r\n", .name = "run", .version = 2, .max_size = std::uint64_t{256} << 20};
 
 /// Over all tables together: more than a day of frames at 60 a second.
 inline constexpr std::size_t max_records = 8'000'000;

@@ -11,7 +11,11 @@ using schedule::Lane;
 
 /// Members whose rows do not fit `current` are left out.
 Demand demand_for(const Slot& slot, InterfaceHash current = InterfaceHash::unknown) {
-    const schedule::LaneSet asked = slot.requests() & asking_lanes;
+    schedule::LaneSet asked = slot.requests() & asking_lanes;
+    // Until a draw has vouched for the description, the paced lane only lets the slot's members go sooner.
+    if (!slot.history.drawn()) {
+        asked.remove(Lane::paced);
+    }
     Demand demand{.draw = asked.has(Lane::urgent), .request = !(asked - schedule::LaneSet{Lane::urgent}).empty()};
     for (const Member* member = slot.members; member != nullptr; member = member->next) {
         if (member->stage == Member::Stage::waiting && key::compatible(member->interface_hash, current)) {
@@ -48,7 +52,8 @@ bool Attempts::run(schedule::Turn& turn) {
     }
 
     const schedule::LaneSet asked = slot.requests() & asking_lanes;
-    const Demand demand = demand_for(slot);
+    Demand demand = demand_for(slot);
+    demand.request = demand.request && builder_.owner() == Owner::library;
     const SlotState state = slot.state();
     // A request that has been served meanwhile must not lend its lane to the slot's optimisation.
     const bool served = member == nullptr && state.resident() && !asked.empty();
@@ -211,6 +216,7 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
         return !vets || is_wanted(attempt, current);
     });
     ending.work.span.end = clock_.now();
+    ending.work.load = caller.turn != nullptr ? caller.turn->load() : schedule::Load::unknown;
 
     lock.lock();
     lock.end(attempt);

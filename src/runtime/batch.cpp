@@ -11,6 +11,11 @@ Progress Batch::progress() const {
     return state_ != nullptr ? state_->progress() : Progress{.fraction = 1, .time_left = std::chrono::milliseconds(0)};
 }
 
+Headway Batch::headway() const {
+    return state_ != nullptr ? state_->headway()
+                             : Headway{.playable = true, .fraction = 1, .time_left = std::chrono::milliseconds(0)};
+}
+
 void Batch::wait() const {
     set_priority(Priority::high);
     (void)wait_for(Nanoseconds::max());
@@ -20,13 +25,20 @@ bool Batch::wait_for(Nanoseconds timeout) const {
     if (state_ == nullptr || state_->settled()) {
         return true;
     }
-    state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.wait(*state_, timeout); });
+    state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.wait(*state_, runtime::Until::settled, timeout); });
     return state_->settled();
+}
+
+bool Batch::wait_playable(Nanoseconds timeout) const {
+    if (state_ != nullptr && !state_->playable()) {
+        state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.wait(*state_, runtime::Until::playable, timeout); });
+    }
+    return state_ == nullptr || state_->playable();
 }
 
 void Batch::set_priority(Priority priority) const {
     if (state_ != nullptr) {
-        state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.batches().set_priority(*state_, priority); });
+        state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.set_priority(*state_, priority); });
     }
 }
 

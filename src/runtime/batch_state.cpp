@@ -13,6 +13,10 @@ void BatchState::add_settled(Outcome outcome) {
 
 void BatchState::set_members(std::vector<Member> batch_members, double priming_weight) {
     members = std::move(batch_members);
+    if (playhead != nullptr) {
+        std::ranges::stable_sort(members, {}, &Member::due_ms);
+        playhead->set_members(members);
+    }
     priming_weight_ = priming_weight;
     total_ += static_cast<std::uint32_t>(members.size());
     for (Member& member : members) {
@@ -113,6 +117,14 @@ Progress BatchState::progress() const {
         progress.time_left = std::chrono::round<std::chrono::milliseconds>(elapsed * (1 - fraction) / earned);
     }
     return progress;
+}
+
+Headway BatchState::headway() const {
+    const bool finished = done();
+    const Progress now = progress();
+    return playhead != nullptr && !finished
+               ? playhead->headway(now)
+               : Headway{.playable = finished, .fraction = now.fraction, .time_left = now.time_left};
 }
 
 } // namespace pso::runtime

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/lifeline.hpp"
+#include "runtime/playhead.hpp"
 #include "runtime/slot.hpp"
 #include "runtime/telemetry.hpp"
 #include "schedule/lanes.hpp"
@@ -33,6 +34,7 @@ struct Member : schedule::Job {
     BatchState* batch = nullptr;
     Member* next = nullptr;
     InterfaceHash interface_hash = InterfaceHash::unknown; ///< Its row was recorded with this.
+    std::uint32_t due_ms = 0; ///< Its deadline, if the batch starts early.
     Want want;
     Stage stage = Stage::unattached;
     std::uint8_t deferrals = 0; ///< How often it has let the rest of its batch go first.
@@ -88,6 +90,8 @@ public:
     [[nodiscard]] bool settled() const { return (left_.load(std::memory_order_acquire) & unsettled_mask) == 0; }
     [[nodiscard]] bool done() const { return left_.load(std::memory_order_acquire) == 0; }
     [[nodiscard]] Progress progress() const;
+    [[nodiscard]] bool playable() const { return done() || (playhead != nullptr && playhead->playable()); }
+    [[nodiscard]] Headway headway() const;
     /// One line about the members whose content is gone, or none. Call it once the batch is settled.
     [[nodiscard]] std::string sum_up_gone() const;
 
@@ -95,9 +99,10 @@ public:
     const std::uint32_t serial;
     const bool reloads; ///< Its priority cannot be changed.
 
-    // Only the thread that makes the batch changes these, apart from what is inside a member or the tour.
+    // Only the thread that makes the batch changes these, apart from what is inside a member, the playhead or the tour.
     std::vector<Member> members;
     std::deque<ReadAhead> read_aheads;
+    std::unique_ptr<Playhead> playhead; ///< Null unless the batch starts early.
     store::Tour tour;            ///< It counts the members that discard.
     std::uint32_t forgotten = 0; ///< How many rows were left out because they have been gone for some launches.
 

@@ -110,6 +110,9 @@ void Batches::settle(SlotLock& lock, const std::optional<Work>& work, Decide dec
             if (work) {
                 member.batch->worked(work->span);
             }
+            if (work && work->by_job && outcome == Outcome::ready && member.batch->playhead != nullptr) {
+                member.batch->playhead->count_work(member, work->span.end - work->span.start, work->load);
+            }
             settle_one(lock, member, *outcome, work && work->by_job);
         }
     }
@@ -125,6 +128,12 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
     }
     const bool finished = outcome != Outcome::ready || !awaits_priming(member.slot->state(), member.want);
     const bool took_work = member.stage != Member::Stage::unattached;
+    if (Playhead* const playhead = member.batch->playhead.get()) {
+        playhead->count_settled(member);
+        if (finished) {
+            playhead->count_finished(member);
+        }
+    }
     member.stage = finished ? Member::Stage::finished : Member::Stage::priming;
     if (finished) {
         unlink(member);
@@ -144,12 +153,18 @@ void Batches::finish_primed(SlotLock& lock, const std::optional<Span>& span) {
             if (span) {
                 member.batch->worked(*span);
             }
+            if (span && member.batch->playhead != nullptr) {
+                member.batch->playhead->count_priming(span->end - span->start);
+            }
             finish_one(lock, member);
         }
     }
 }
 
 void Batches::finish_one(SlotLock& lock, Member& member) {
+    if (member.batch->playhead != nullptr) {
+        member.batch->playhead->count_finished(member);
+    }
     member.stage = Member::Stage::finished;
     unlink(member);
     std::shared_ptr<BatchState> batch = member.batch->shared_from_this();

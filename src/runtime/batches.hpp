@@ -36,6 +36,7 @@ public:
     struct Work {
         Span span{};
         bool by_job = false; ///< Only a job has the time to write the disk cache for a discarding batch.
+        schedule::Load load = schedule::Load::unknown;
     };
     /// Gives a waiting member its outcome, or leaves it to what the slot's state says.
     using Decide = FunctionRef<std::optional<Outcome>(Member&)>;

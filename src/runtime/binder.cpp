@@ -163,7 +163,9 @@ Lookup Binder::bind(OnMiss on_miss) {
         leave_to_engine(state_edited_ ? state_ : cache_->runtime_->interner().state(key_.state));
     }
     const Lookup lookup = handle ? cache_->get(handle, on_miss) : Lookup{.status = Status::failed};
-    if (lookup) {
+    if (lookup.status == Status::generic) {
+        emit(Handle(cache_->runtime_->generics().of(runtime::slot_of(handle))), lookup.pipeline);
+    } else if (lookup) {
         emit(handle, lookup.pipeline);
     }
     return lookup;
@@ -238,7 +240,7 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
 Pin Binder::pin() {
     Pin pin = bound_by_ ? cache_->pin(bound_by_) : nullptr;
     // It may have been evicted since it was bound.
-    while (pin == nullptr && bound_by_ && cache_->get(bound_by_, OnMiss::block)) {
+    while (pin == nullptr && bound_by_ && cache_->runtime_->draws().get_exact(runtime::slot_of(bound_by_), OnMiss::block)) {
         pin = cache_->pin(bound_by_);
     }
     if (pin != nullptr && *pin != bound_) {

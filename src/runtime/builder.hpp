@@ -22,6 +22,7 @@ public:
 
     /// Whether this slot's pipeline is linked from parts.
     [[nodiscard]] bool links(const Slot& slot) const { return linking_ && has_parts(shape(slot)); }
+    [[nodiscard]] Owner owner() const { return owner_; }
     [[nodiscard]] key::Shape shape(const Slot& slot) const { return interner_->shape(slot.key.program); }
     [[nodiscard]] Libraries& libraries() { return libraries_; }
     /// The slots of the libraries that a slot links; none if one has not been declared.

@@ -70,6 +70,10 @@ Handle Cache::find(const PsoKey& key) const {
     return Handle(runtime_->slots().find(key, runtime::Variant::exact));
 }
 
+Result<> Cache::declare_generic(const Generic& generic) {
+    return runtime_->generics().declare(generic);
+}
+
 Lookup Cache::get_slow(Handle handle, OnMiss on_miss) {
     return handle ? runtime_->draws().get(runtime::slot_of(handle), on_miss) : runtime_->draws().refuse();
 }
@@ -133,6 +137,10 @@ Batch Cache::precache_recorded(const BatchOptions& options) {
     return runtime_->precacher().precache_recorded(options);
 }
 
+Batch Cache::precache_with_recorded(const List& shipped, const BatchOptions& options) {
+    return runtime_->precacher().precache_recorded(options, shipped);
+}
+
 void Cache::request(Handle handle, Priority priority) {
     if (handle) {
         runtime_->precacher().request(runtime::slot_of(handle), priority);
@@ -141,6 +149,10 @@ void Cache::request(Handle handle, Priority priority) {
 
 Batch Cache::precache_programs(std::span<const Handle> handles, Priority priority) {
     return runtime_->precacher().precache(handles, runtime::Want::parts, priority);
+}
+
+Batch Cache::precache_generic(std::span<const Handle> handles, Priority priority) {
+    return runtime_->precacher().precache_generic(handles, priority);
 }
 
 Batch Cache::content_mounted(Priority priority) {
@@ -152,7 +164,7 @@ Batch Cache::reload(ShaderId shader) {
 }
 
 std::uint32_t Cache::prime(Nanoseconds budget, const std::function<Primed(const Primer&)>& draw) {
-    return runtime_->primers().prime(budget, draw);
+    return runtime_->prime(budget, draw);
 }
 
 bool Cache::work(Nanoseconds budget) {

@@ -48,6 +48,49 @@ void Draws::count_first_draw(Slot& slot, FirstDraw found) {
 }
 
 Lookup Draws::get(Slot& slot, OnMiss on_miss) {
+    if (context_.generics.any() && use(slot) == Pipeline::none) {
+        Slot* const generic = context_.generics.of(slot);
+        if (const Lookup lookup = generic != nullptr ? serve_generic(slot, *generic) : Lookup{}) {
+            return lookup;
+        }
+    }
+    return get_exact(slot, on_miss);
+}
+
+Lookup Draws::serve_generic(Slot& slot, Slot& generic) {
+    if (const Lookup own = without_compiling(slot)) {
+        return own;
+    }
+    // The engine has not asked for this one, so it is neither a hit nor a miss.
+    count_first_draw(generic, FirstDraw::hopeless);
+    const Lookup instead = without_compiling(generic);
+    compile_in_background(instead ? slot : generic);
+    if (!instead) {
+        return {};
+    }
+    context_.recorder.stamp(generic);
+    context_.counters.generic_draws.add();
+    return {instead.pipeline, Status::generic};
+}
+
+Lookup Draws::without_compiling(Slot& slot) {
+    Lookup lookup = context_.attempts.answer(slot);
+    const bool tried = !(slot.requests() & schedule::LaneSet{schedule::Lane::urgent, schedule::Lane::paced}).empty();
+    if (lookup.status == Status::pending && !tried && (slot.sharing != nullptr || context_.builder.links(slot))) {
+        const Nanoseconds start = context_.clock.now();
+        lookup = context_.attempts.try_at_once(slot);
+        context_.counters.blocked_ns.add((context_.clock.now() - start).count());
+    }
+    return lookup;
+}
+
+void Draws::compile_in_background(Slot& slot) {
+    if (goal_for(slot.state(), {.request = true}) == Goal::drawable) {
+        context_.pool.submit(slot, schedule::Lane::paced);
+    }
+}
+
+Lookup Draws::get_exact(Slot& slot, OnMiss on_miss) {
     if (const Pipeline pipeline = use(slot); pipeline != Pipeline::none) {
         return {pipeline, Status::ready};
     }

@@ -20,7 +20,8 @@ Stats Explainer::stats() const {
             .not_yet = counters.not_yet.get(),
             .stale = counters.stale.get(),
             .skipped_draws = counters.skipped_draws.get(),
-            .blocked = Nanoseconds(counters.blocked_ns.get())};
+            .blocked = Nanoseconds(counters.blocked_ns.get()),
+.generic_draws = counters.generic_draws.get()};
 }
 
 Report Explainer::report() const {
@@ -39,7 +40,7 @@ Report Explainer::report() const {
 }
 
 std::vector<Report::Miss> Explainer::explain_misses() const {
-    const std::vector<const Slot*> missed = context_.recorder.missed();
+    const std::vector<Recorder::Miss> missed = context_.recorder.missed();
     List precached;
     context_.slots.for_each([&](const Slot& slot) {
         const History::Value history = slot.history.get();
@@ -49,11 +50,11 @@ std::vector<Report::Miss> Explainer::explain_misses() const {
     });
 
     std::vector<Report::Miss> misses;
-    for (const Slot* slot : missed) {
+    for (const auto& [slot, frame] : missed) {
         Report::Miss& miss =
             misses.emplace_back(Report::Miss{.digest = context_.interner.digest(slot->key),
                                              .name = std::string(context_.slots.name(*slot)),
-                                             .frame = slot->first_use.load(std::memory_order_relaxed),
+                                             .frame = frame,
                                              .late = slot->history.get().first_draw == FirstDraw::late});
         if (std::optional<Nearest> nearest =
                 miss.late ? std::nullopt : precached.nearest(context_.interner.desc(slot->key))) {

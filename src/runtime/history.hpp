@@ -14,7 +14,7 @@ enum class FirstDraw : std::uint8_t {
     hit,
     late,
     missed,
-    hopeless, ///< It had failed for good, so the draw cost nothing. A library, which no draw uses, has this too.
+    hopeless, ///< It had failed for good, so the draw cost nothing. Libraries and generic PSOs have this too.
 };
 
 /// What statistics and reports know of a slot's past. Draws change it without a lock. It orders nothing.

@@ -2,7 +2,6 @@
 
 #include "list/launch_time.hpp"
 #include "list/list_data.hpp"
-#include "list/replay.hpp"
 #include "runtime/home.hpp"
 #include "schedule/order.hpp"
 
@@ -75,6 +74,8 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
     store::Coverage coverage;
     std::vector<Member> members;
     std::vector<schedule::Estimate> estimates;
+    std::vector<Usage> usages;
+    const bool early = options.early_start && !options.discard;
     members.reserve(rows.size());
     estimates.reserve(rows.size());
     for (const std::uint32_t row : rows) {
@@ -106,8 +107,63 @@ Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bo
         member.interface_hash = usage.interface_hash;
         member.recorded = recorded;
         estimates.push_back({options.discard ? store::visiting_order(program) : usage.first_use, usage.compile_us});
+        if (early) {
+            usages.push_back(usage);
+        }
+    }
+    if (early) {
+        start_early(*batch, members, usages, options);
     }
     members = in_start_order(members, estimates, context_.pool.cap());
+    add_generics(members);
+    Batch submitted = submit_rows(batch, std::move(members), list, replay, options);
+    if (early) {
+        context_.pacer.add(batch);
+    }
+    return submitted;
+}
+
+void Precacher::start_early(BatchState& batch, std::span<Member> members, std::span<const Usage> usages,
+                            const BatchOptions& options) {
+    const std::vector<std::uint32_t> due = list::deadlines(usages);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        members[i].due_ms = due[i];
+    }
+    batch.playhead =
+        std::make_unique<Playhead>(Playhead::Start{.play_time = context_.play.now(),
+                                                   .position = context_.recorder.played(options.groups),
+                                                   .compile_time = context_.store.measurements().compile_time});
+    batch.playhead->engines_lane.store(lane_of(options.priority));
+}
+
+Member Precacher::generic_member(Slot& generic) const {
+    return {generic, context_.builder.links(generic) ? Want::parts : Want::pipeline};
+}
+
+void Precacher::add_generics(std::vector<Member>& members) {
+    if (!context_.generics.any()) {
+        return;
+    }
+    std::unordered_map<const Slot*, std::size_t> places;
+    const std::size_t count = members.size();
+    for (std::size_t i = 0; i < count; ++i) {
+        places.emplace(members[i].slot, i);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        if (Slot* const generic = members[i].want != Want::warm ? context_.generics.of(*members[i].slot) : nullptr) {
+            const auto [place, is_new] = places.emplace(generic, members.size());
+            if (is_new) {
+                members.push_back(generic_member(*generic));
+                members.back().cost = members[i].cost;
+                members.back().due_ms = members[i].due_ms;
+            }
+            members[place->second].due_ms = std::min(members[place->second].due_ms, members[i].due_ms);
+        }
+    }
+}
+
+Batch Precacher::submit_rows(const std::shared_ptr<BatchState>& batch, std::vector<Member> members, const List& list,
+                             list::Replay& replay, const BatchOptions& options) {
     if (!has_links(members)) {
         return context_.batches.submit(batch, std::move(members));
     }
@@ -136,6 +192,7 @@ Batch Precacher::submit_with_libraries(const std::shared_ptr<BatchState>& batch,
             if (present.insert(library).second) {
                 Member added(*library, members[i].want == Want::warm ? Want::warm : Want::pipeline);
                 added.cost = members[i].cost;
+                added.due_ms = members[i].due_ms;
                 added.discards = members[i].discards;
                 members.push_back(added);
             }
@@ -212,6 +269,25 @@ Batch Precacher::precache(std::span<const Handle> handles, Want want, Priority p
             members.emplace_back(slot, context_.builder.links(slot) ? want : Want::pipeline);
         } else {
             batch->add_settled(Outcome::failed);
+        }
+    }
+    add_generics(members);
+    return submit(batch, std::move(members));
+}
+
+Batch Precacher::precache_generic(std::span<const Handle> handles, Priority priority) {
+    const std::shared_ptr<BatchState> batch = context_.batches.open(lane_of(priority));
+    std::vector<Member> members;
+    std::unordered_set<const Slot*> present;
+    for (const Handle handle : handles) {
+        if (!handle) {
+            batch->add_settled(Outcome::failed);
+            continue;
+        }
+        Slot& slot = context_.slots.as(context_.slots.preferred(), slot_of(handle));
+        Slot* const generic = context_.generics.of(slot);
+        if (present.insert(generic != nullptr ? generic : &slot).second) {
+            members.push_back(generic != nullptr ? generic_member(*generic) : Member(slot, Want::pipeline));
         }
     }
     return submit(batch, std::move(members));

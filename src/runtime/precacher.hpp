@@ -1,10 +1,14 @@
 #pragma once
 
 #include "list/pack_contents.hpp"
+#include "list/replay.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/builder.hpp"
 #include "runtime/failures.hpp"
+#include "runtime/generics.hpp"
 #include "runtime/late_content.hpp"
+#include "runtime/pacer.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/slot_table.hpp"
 #include "store/recording_file.hpp"
 
@@ -23,6 +27,10 @@ public:
         SlotKeeper& keeper;
         Batches& batches;
         Builder& builder;
+        Generics& generics;
+        Pacer& pacer;
+        const PlayClock& play;
+        Recorder& recorder;
         LateContent& late_content;
         schedule::Pool& pool;
         store::Store& store;
@@ -38,6 +46,7 @@ public:
     /// With the rows of `shipped` too.
     Batch precache_recorded(const BatchOptions& options, const List& shipped = {});
     Batch precache(std::span<const Handle> handles, Want want, Priority priority);
+    Batch precache_generic(std::span<const Handle> handles, Priority priority);
     Batch content_mounted(Priority priority);
     Batch reload(ShaderId shader);
 
@@ -52,6 +61,14 @@ public:
     void invalidate(list::AssetKey asset);
 
 private:
+    /// Where a miss can be linked, a generic PSO needs only its parts.
+    [[nodiscard]] Member generic_member(Slot& generic) const;
+    void add_generics(std::vector<Member>& members);
+    void start_early(BatchState& batch, std::span<Member> members, std::span<const Usage> usages,
+                     const BatchOptions& options);
+    /// The list may have libraries that the members link.
+    Batch submit_rows(const std::shared_ptr<BatchState>& batch, std::vector<Member> members, const List& list,
+                      list::Replay& replay, const BatchOptions& options);
     [[nodiscard]] bool has_links(std::span<const Member> members) const;
     /// Puts the links last. With `adds_missing`, each library of theirs becomes a member if it is not one.
     Batch submit_with_libraries(const std::shared_ptr<BatchState>& batch, std::vector<Member> members,

@@ -7,9 +7,9 @@
 
 namespace pso::runtime {
 
-Recorder::Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, store::Saver* saver)
-    : slots_(&slots), interner_(&interner), stamps_(&stamps), saver_(saver), launch_time_(seconds_since_1970()) {
-    periods_.push_back({0, &*scopes_.emplace().first});
+Recorder::Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play, store::Saver* saver)
+    : slots_(&slots), interner_(&interner), stamps_(&stamps), play_(&play), saver_(saver), launch_time_(seconds_since_1970()) {
+    periods_.push_back({0, &*scopes_.emplace().first, {}});
 }
 
 void Recorder::stamp(Slot& slot) {
@@ -18,10 +18,12 @@ void Recorder::stamp(Slot& slot) {
     if (last_used >= stamp.now) {
         return;
     }
-    std::uint32_t never = Slot::never;
-    slot.first_use.compare_exchange_strong(never, stamps_->frames());
+    const bool first_in_scope = last_used < stamp.scope_start;
+    if (first_in_scope) {
+        slot.first_use.store(stamps_->frames());
+    }
     slot.last_used.store(stamp.now);
-    if (last_used < stamp.scope_start) {
+    if (first_in_scope) {
         push(slot);
     }
 }
@@ -58,23 +60,26 @@ std::uint32_t Recorder::harvest() {
     }
     std::for_each(taken.rbegin(), taken.rend(), [&](const Slot* slot) {
         const auto later = std::ranges::upper_bound(periods_, slot->last_used.load(), {}, &Period::start);
-        record(*slot, std::prev(later)->scope);
+        record(*slot, *std::prev(later), slot->first_use.load());
     });
     return records_.size();
 }
 
-void Recorder::record(const Slot& slot, const Scope* scope) {
+void Recorder::record(const Slot& slot, const Period& period, std::uint32_t frame) {
     // Whatever selects a link's row then selects those of its libraries too.
     if (interner_->shape(slot.key.program).links) {
         for (const Digest digest : interner_->program(slot.key.program).libraries) {
-            if (Slot* const library = slots_->find_library(digest)) {
-                std::uint32_t never = Slot::never;
-                library->first_use.compare_exchange_strong(never, slot.first_use.load());
-                record(*library, scope);
+            if (const Slot* const library = slots_->find_library(digest)) {
+                record(*library, period, frame);
             }
         }
     }
-    const Knowledge knowledge{slot.interface_hash.load(), slot.compile_us.load() != 0};
+    const Scope* const scope = period.scope;
+    const std::optional<Nanoseconds> drawn = play_->at(frame);
+    const std::uint32_t needed_ms =
+        drawn ? static_cast<std::uint32_t>(std::max(*drawn - period.group_began, Nanoseconds{}) / std::chrono::milliseconds(1))
+              : Usage::never;
+    Knowledge knowledge{slot.interface_hash.load(), slot.compile_us.load() != 0, needed_ms};
     const auto is_this_use = [&](std::uint32_t at) {
         return records_[at].slot == &slot && records_[at].scope == scope;
     };
@@ -87,10 +92,13 @@ void Recorder::record(const Slot& slot, const Scope* scope) {
     const std::uint32_t earlier = first_of_key || is_this_use(first) ? first : by_scope_.find(scope_hash, is_this_use);
     if (earlier == ConcurrentIndex::none) {
         first_of_key ? by_key_.insert(key_hash, records_.size()) : by_scope_.insert(scope_hash, records_.size());
-    } else if (std::exchange(records_[earlier].knowledge, knowledge) == knowledge) {
-        return;
+    } else {
+        knowledge.soonest_ms = std::min(needed_ms, records_[earlier].knowledge.soonest_ms);
+        if (std::exchange(records_[earlier].knowledge, knowledge) == knowledge) {
+            return;
+        }
     }
-    records_.emplace_back(Record{&slot, scope, knowledge, first_of_key});
+    records_.emplace_back(Record{&slot, scope, knowledge, frame, needed_ms, first_of_key});
 }
 
 void Recorder::record_as(std::string_view group, std::uint64_t usage) {
@@ -98,9 +106,16 @@ void Recorder::record_as(std::string_view group, std::uint64_t usage) {
     harvest();
     const std::lock_guard lock(mutex_);
     const Scope* const scope = &*scopes_.insert({std::string(group), usage}).first;
-    if (scope != periods_.back().scope) {
-        periods_.push_back({stamps_->begin_scope(), scope});
+    if (const Period last = periods_.back(); scope != last.scope) {
+        periods_.push_back({stamps_->begin_scope(), scope, group == last.scope->group ? last.group_began : play_->now()});
     }
+}
+
+Nanoseconds Recorder::played(std::span<const std::string> groups) {
+    const std::lock_guard lock(mutex_);
+    const Period& period = periods_.back();
+    const bool under_way = groups.empty() || std::ranges::count(groups, period.scope->group) > 0;
+    return under_way ? play_->now() - period.group_began : Nanoseconds{};
 }
 
 List Recorder::to_list(std::uint32_t first, std::uint32_t end) const {
@@ -110,11 +125,12 @@ List Recorder::to_list(std::uint32_t first, std::uint32_t end) const {
         const Record& record = records_[index];
         const Slot& slot = *record.slot;
         Row row{.usage = {.mask = record.scope->usage,
-                          .first_use = slot.first_use.load(std::memory_order_relaxed),
+                          .first_use = record.frame,
                           .launches = record.first_of_key ? 1U : 0U,
                           .last_launch = launch_time_,
                           .compile_us = slot.compile_us.load(std::memory_order_relaxed),
-                          .interface_hash = slot.interface_hash.load(std::memory_order_relaxed)},
+                          .interface_hash = slot.interface_hash.load(std::memory_order_relaxed),
+.needed_ms = record.needed_ms},
                 .name = std::string(slots_->name(slot))};
         if (!record.scope->group.empty()) {
             row.groups.push_back(record.scope->group);
@@ -134,17 +150,17 @@ List Recorder::recording() {
     return list;
 }
 
-std::vector<const Slot*> Recorder::missed() {
-    std::vector<const Slot*> slots;
+std::vector<Recorder::Miss> Recorder::missed() {
+    std::vector<Miss> misses;
     std::set<const Slot*> seen;
     for (std::uint32_t index = 0, end = harvest(); index < end; ++index) {
         const Slot* const slot = records_[index].slot;
         const FirstDraw found = slot->history.get().first_draw;
         if ((found == FirstDraw::late || found == FirstDraw::missed) && seen.insert(slot).second) {
-            slots.push_back(slot);
+            misses.push_back({slot, records_[index].frame});
         }
     }
-    return slots;
+    return misses;
 }
 
 Result<> Recorder::save(store::RecordingFile& file, store::Occasion occasion, FunctionRef<Result<>()> save_assets) {

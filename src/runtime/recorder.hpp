@@ -2,6 +2,7 @@
 
 #include "base/concurrent_index.hpp"
 #include "base/stable_array.hpp"
+#include "runtime/play_clock.hpp"
 #include "runtime/slot_table.hpp"
 #include "runtime/stamps.hpp"
 #include "store/recording_file.hpp"
@@ -13,6 +14,7 @@
 
 #include <mutex>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +25,7 @@ namespace pso::runtime {
 class Recorder {
 public:
     /// `saver` hears of each change, unless it is null.
-    Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, store::Saver* saver);
+    Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play, store::Saver* saver);
 
     // These two take no lock and do not allocate.
     /// Notes a draw.
@@ -33,8 +35,15 @@ public:
 
     void record_as(std::string_view group, std::uint64_t usage);
     [[nodiscard]] List recording();
-    /// The slots whose first draw was late or missed, in the order of those draws.
-    [[nodiscard]] std::vector<const Slot*> missed();
+    /// How long the present group has been played, if `groups` has it or is empty; otherwise 0.
+    [[nodiscard]] Nanoseconds played(std::span<const std::string> groups);
+
+    struct Miss {
+        const Slot* slot;
+        std::uint32_t frame;
+    };
+    /// The first draws that were late or missed, in order.
+    [[nodiscard]] std::vector<Miss> missed();
     /// Adds to the file what it does not have yet, once `save_assets` has saved what those rows name. Call it from one
     /// thread at a time.
     [[nodiscard]] Result<> save(store::RecordingFile& file, store::Occasion occasion,
@@ -51,17 +60,21 @@ private:
     struct Period {
         std::uint32_t start;
         const Scope* scope;
+        Nanoseconds group_began; ///< By the PlayClock.
     };
     /// What is known of a slot besides its use. When that changes, the slot is recorded again.
     struct Knowledge {
         InterfaceHash interface_hash;
         bool timed;
+        std::uint32_t soonest_ms; ///< The least `needed_ms` over the visits to the scope.
         friend bool operator==(const Knowledge&, const Knowledge&) = default;
     };
     struct Record {
         const Slot* slot;
         const Scope* scope;
         Knowledge knowledge; ///< The mutex guards it. The rest never changes.
+        std::uint32_t frame;
+        std::uint32_t needed_ms;
         bool first_of_key;   ///< It counts this launch for its PSO.
     };
 
@@ -69,12 +82,13 @@ private:
     /// Empties the stack, and returns how many records there are then.
     std::uint32_t harvest();
     /// Needs the mutex.
-    void record(const Slot& slot, const Scope* scope);
+    void record(const Slot& slot, const Period& period, std::uint32_t frame);
     [[nodiscard]] List to_list(std::uint32_t first, std::uint32_t end) const;
 
     const SlotTable* slots_;
     const key::Interner* interner_;
     Stamps* stamps_;
+    const PlayClock* play_;
     store::Saver* saver_;
     const std::int64_t launch_time_;
     std::uint32_t saved_ = 0;

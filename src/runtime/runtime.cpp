@@ -32,6 +32,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       captured_(source.as_capture() != nullptr ? &store::Captured::of(*source.as_capture()) : nullptr),
       lifeline_(std::make_shared<Lifeline<Runtime>>(*this)),
       stamps_(stamp),
+      play_(clock_),
       trace_(options_.trace, clock_),
       store_(*backend_, options_.directory, options_.disk, log_),
       recording_file_(store::storage_of(options_.disk), options_.directory, log_),
@@ -44,8 +45,9 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       assets_(*backend_, source, interner_),
       residency_(*backend_, options_, clock_, stamps_),
       slots_(interner_, *backend_, options_.fold, owner),
+      generics_(interner_, slots_),
       keeper_(residency_, pool_, graph_, counters_, clock_, stamps_),
-      recorder_(slots_, interner_, stamps_, options_.record ? &*saver_ : nullptr),
+      recorder_(slots_, interner_, stamps_, play_, options_.record ? &*saver_ : nullptr),
       builder_(*backend_, interner_, slots_,
                {options_, clock_, assets_, store_, *saver_, residency_.graveyard(), counters_, timings_, trace_,
                 watchdog_, pool_.cap(), &pool_},
@@ -54,11 +56,12 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       settler_({keeper_, batches_, late_content_, builder_, recorder_, failures_, slots_, interner_, graph_, log_},
                options_.prime),
       attempts_(graph_, keeper_, slots_, builder_, settler_, pool_, clock_),
-      draws_({attempts_, graph_, keeper_, pool_, builder_, recorder_, counters_, clock_}),
+      draws_({attempts_, graph_, keeper_, pool_, builder_, generics_, recorder_, counters_, clock_}),
       own_creations_({attempts_, builder_, draws_, recorder_, slots_, interner_, store_, failures_, graph_, counters_,
                       trace_, clock_}),
       primers_({keeper_, batches_, slots_, interner_, graph_, timings_, trace_, clock_}),
-      precacher_({options_, interner_, slots_, keeper_, batches_, builder_, late_content_, pool_, store_,
+      pacer_(pool_, play_, trace_),
+      precacher_({options_, interner_, slots_, keeper_, batches_, builder_, generics_, pacer_, play_, recorder_, late_content_, pool_, store_,
                   recording_file_, failures_, counters_, owner}),
       explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
                   counters_, timings_, trace_, captured_, owner}) {
@@ -94,6 +97,7 @@ bool Runtime::run(schedule::Turn& turn) {
     }
     const bool worked = attempts_.run(turn);
     if (worked) {
+        pacer_.advance();
         residency_.catch_up([this](Slot& slot) { return keeper_.evict(slot); });
     }
     return worked;
@@ -107,12 +111,32 @@ void Runtime::refuse_draw(const Error& error) {
     }
 }
 
-void Runtime::wait(BatchState& batch, Nanoseconds timeout) {
+void Runtime::wait(BatchState& batch, Until until, Nanoseconds timeout) {
     if (keeper_.locks().inside_attempt()) {
         attempts_.see_through(batch, deadline_after(timeout));
-    } else {
-        pool_.wait(batch.shared_from_this(), [&] { return batch.settled(); }, timeout);
+        return;
     }
+    // Draws and the engine's own creations settle members too.
+    pacer_.advance();
+    pool_.wait(
+        batch.shared_from_this(), [&] { return batch.settled() || (until == Until::playable && batch.playable()); },
+        timeout);
+}
+
+void Runtime::set_priority(BatchState& batch, Priority priority) {
+    if (batch.playhead == nullptr) {
+        batches_.set_priority(batch, priority);
+        return;
+    }
+    batch.playhead->engines_lane.store(lane_of(priority));
+    batch.playhead->keeps_engines_lane.store(true);
+    pacer_.replan();
+}
+
+std::uint32_t Runtime::prime(Nanoseconds budget, const Primers::Draw& draw) {
+    const std::uint32_t primed = primers_.prime(budget, draw);
+    pacer_.advance();
+    return primed;
 }
 
 bool Runtime::work(Nanoseconds budget) {
@@ -126,13 +150,18 @@ void Runtime::set_phase(Phase phase) {
     using schedule::Pace;
     const Pace in_play = phase == Phase::streaming ? Pace::background : Pace::paused;
     pool_.set_pace(phase == Phase::boot || phase == Phase::loading ? Pace::full : in_play);
+    play_.set_phase(phase);
+    pacer_.replan();
     trace_.phase_changed();
 }
 
 void Runtime::end_frame(const FrameMarks& marks) {
     residency_.end_frame(marks, [this](Slot& slot) { return keeper_.evict(slot); });
     trace_.end_frame(counters_);
+    const std::optional<Nanoseconds> played =
+        play_.end_frame(stamps_.frames() + 1, Nanoseconds(counters_.blocked_ns.get()));
     stamps_.count_frame();
+    played ? pacer_.end_frame(*played) : pacer_.advance();
     keeper_.end_rests();
     saver_->poll();
 }

@@ -15,6 +15,9 @@
 
 namespace pso::runtime {
 
+/// How far a batch has to get for a wait to end. Nobody waits for priming, which is the engine's to do.
+enum class Until : std::uint8_t { settled, playable };
+
 /// What stands behind a Cache. It owns the parts and connects them, starts and stops them, and has no lock of its own.
 class Runtime {
 public:
@@ -33,13 +36,15 @@ public:
     [[nodiscard]] Batches& batches() { return batches_; }
     [[nodiscard]] Draws& draws() { return draws_; }
     [[nodiscard]] OwnCreations& own_creations() { return own_creations_; }
-    [[nodiscard]] Primers& primers() { return primers_; }
+    [[nodiscard]] Generics& generics() { return generics_; }
     [[nodiscard]] Precacher& precacher() { return precacher_; }
     [[nodiscard]] const Explainer& explainer() const { return explainer_; }
 
     /// A Binder was given a combination that is no PSO.
     void refuse_draw(const Error& error);
-    void wait(BatchState& batch, Nanoseconds timeout);
+    void wait(BatchState& batch, Until until, Nanoseconds timeout);
+    void set_priority(BatchState& batch, Priority priority);
+    std::uint32_t prime(Nanoseconds budget, const Primers::Draw& draw);
     bool work(Nanoseconds budget);
     void set_phase(Phase phase);
     void end_frame(const FrameMarks& marks);
@@ -61,6 +66,7 @@ private:
     const std::shared_ptr<Lifeline<Runtime>> lifeline_;
     WaitGraph graph_;
     Stamps stamps_;
+    PlayClock play_;
     Counters counters_;
     Timings timings_;
     Trace trace_;
@@ -74,6 +80,7 @@ private:
     Assets assets_;
     Residency residency_;
     SlotTable slots_;
+    Generics generics_;
     SlotKeeper keeper_;
     Recorder recorder_;
     Builder builder_;
@@ -84,6 +91,7 @@ private:
     Draws draws_;
     OwnCreations own_creations_;
     Primers primers_;
+    Pacer pacer_;
     Precacher precacher_;
     Explainer explainer_;
 };

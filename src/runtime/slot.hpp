@@ -33,9 +33,9 @@ struct alignas(4) Claim {
     std::uint32_t cold : 1 = 0;
 };
 
-/// The lanes in which draws and `Cache::request` ask for a slot.
-inline constexpr schedule::LaneSet asking_lanes{schedule::Lane::urgent, schedule::Lane::high, schedule::Lane::normal,
-                                                schedule::Lane::low};
+/// The lanes in which draws, `Cache::request` and the Pacer ask for a slot.
+inline constexpr schedule::LaneSet asking_lanes{schedule::Lane::urgent, schedule::Lane::paced, schedule::Lane::high,
+                                                schedule::Lane::normal, schedule::Lane::low};
 
 /// Everything about one PSO. What a lookup and a draw read lies in the first cache line.
 struct alignas(64) Slot : schedule::LooseJob, detail::HotSlot {
@@ -73,7 +73,7 @@ struct alignas(64) Slot : schedule::LooseJob, detail::HotSlot {
     // These are for the Recorder. Writing `next_drawn` publishes the other three.
     std::atomic<Slot*> next_drawn{nullptr};
     std::atomic<InterfaceHash> interface_hash{InterfaceHash::unknown};
-    std::atomic<std::uint32_t> first_use{never};
+    std::atomic<std::uint32_t> first_use{never}; ///< The frame of its first draw in the last scope that had one.
     std::atomic<std::uint32_t> compile_us{0};
 
     // These are for Residency. They are written under the slot's lock, and order nothing.

@@ -8,8 +8,6 @@ namespace {
 
 /// A trace that is left on stops growing here.
 constexpr std::size_t max_trace_events = 1'000'000;
-/// Far more than a submit and a fence take, and far less than a compile.
-constexpr Nanoseconds slow_priming = std::chrono::milliseconds(5);
 constexpr std::uint64_t samples_to_compare = 8;
 
 template <class T>
@@ -68,6 +66,14 @@ void Trace::add(Report::Creation creation) {
     creations_.emplace_back(std::move(creation));
 }
 
+void Trace::add_margin(Nanoseconds in_hand, std::uint32_t workers) {
+    const Nanoseconds now = clock_->now() - origin_;
+    const std::lock_guard lock(mutex_);
+    if (margins_.size() < max_trace_events) {
+        margins_.emplace_back(Report::Margin{.time = now, .in_hand = in_hand, .workers = workers});
+    }
+}
+
 void Trace::phase_changed() {
     const Nanoseconds now = clock_->now() - origin_;
     const std::lock_guard lock(mutex_);
@@ -106,6 +112,7 @@ void Trace::end_frame(const Counters& counters) {
 void Trace::fill(Report& report) const {
     report.creations = copy_of(creations_);
     report.frames = copy_of(frames_);
+    report.margins = copy_of(margins_);
     std::stable_sort(report.creations.begin(), report.creations.end(),
                      [](const Report::Creation& a, const Report::Creation& b) { return a.start < b.start; });
     if (report.frames.empty()) {

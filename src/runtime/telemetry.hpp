@@ -48,8 +48,11 @@ struct Counters {
     Counter cache_hits, compiled, linked, stale, unoptimized;
     Counter passed_through;
     Counter failed, unsupported, banned, outdated, not_yet;
-    Counter skipped_draws, blocked_ns;
+    Counter skipped_draws, generic_draws, blocked_ns;
 };
+
+/// Far more than a submit and a fence take, and far less than a compile.
+inline constexpr Nanoseconds slow_priming = std::chrono::milliseconds(5);
 
 /// What this launch has seen the driver do. Any thread may use it.
 struct Timings {
@@ -69,6 +72,7 @@ public:
 
     /// `creation.start` is a reading of the clock; the thread is the caller's.
     void add(Report::Creation creation);
+    void add_margin(Nanoseconds in_hand, std::uint32_t workers);
     [[nodiscard]] bool enabled() const { return enabled_; }
 
     /// The first frame starts at the last change of phase, so that it does not include the loading screen.
@@ -83,10 +87,11 @@ private:
     const Clock* clock_;
     const Nanoseconds origin_;
 
-    /// It guards appending, and the members below these two. `fill` reads without it, so a report stalls no frame.
+    /// It guards appending, and the members below these three. `fill` reads without it, so a report stalls no frame.
     std::mutex mutex_;
     StableArray<Report::Creation> creations_;
     StableArray<Report::Frame> frames_;
+    StableArray<Report::Margin> margins_;
     std::vector<std::thread::id> threads_;
     Nanoseconds frame_start_{};
     std::optional<Nanoseconds> present_start_;

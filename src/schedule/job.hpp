@@ -12,6 +12,7 @@ namespace pso::schedule {
 enum class Lane : std::uint8_t {
     urgent, ///< A draw has missed.
     reload,
+    paced, ///< Play is about to need it. It goes on during play, at a width of its own.
     high,
     normal,
     low,

@@ -71,7 +71,9 @@ Queue Lanes::clear(Queue& queue) {
 void Lanes::list(const std::shared_ptr<Queue>& queue) {
     if (!queue->listed_ && !(queue->fresh_.empty() && queue->parked_.empty())) {
         auto& lane = lanes_[index_of(queue->lane_)];
-        queue->place_ = lane.insert(lane.end(), queue);
+        // The paced lane's queues last for minutes, and a loose job there is one that cannot wait for them.
+        const bool goes_first = queue == loose_[index_of(Lane::paced)];
+        queue->place_ = lane.insert(goes_first ? lane.begin() : lane.end(), queue);
         queue->listed_ = true;
         occupied_.add(queue->lane_);
     }
@@ -125,7 +127,8 @@ Pick Lanes::take_free(std::shared_ptr<Queue> queue, Busy busy) {
     if (queue->fresh_.empty() && queue->parked_.empty()) {
         unlist(*queue);
     }
-    return {job, loose || job == nullptr ? nullptr : std::move(queue)};
+    const Lane lane = queue->lane_;
+    return {job, loose || job == nullptr ? nullptr : std::move(queue), lane};
 }
 
 Job* Lanes::pop_free(Queue& queue, Busy busy) {

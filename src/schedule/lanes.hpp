@@ -35,6 +35,7 @@ private:
 struct Pick {
     Job* job = nullptr;
     std::shared_ptr<Queue> queue{}; ///< Null for a LooseJob.
+    Lane lane = Lane::none;
 
     explicit operator bool() const { return job != nullptr; }
 };

@@ -8,7 +8,7 @@ namespace pso::schedule {
 namespace {
 
 constexpr LaneSet replacing_lanes{Lane::reload, Lane::optimize};
-constexpr LaneSet queued_lanes = replacing_lanes | LaneSet{Lane::high, Lane::normal, Lane::low};
+constexpr LaneSet queued_lanes = replacing_lanes | LaneSet{Lane::paced, Lane::high, Lane::normal, Lane::low};
 constexpr LaneSet all_lanes = queued_lanes | LaneSet{Lane::urgent};
 
 /// How many compiles in a row it takes to stop expecting hits.
@@ -77,6 +77,7 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
       run_(std::move(run)),
       cap_(worker_cap(options)),
       background_(options.background),
+      most_paced_(options.deterministic ? 0 : std::min(options.play != 0 ? options.play : std::max(background_, 1U), cap_)),
       shares_threads_(options.executor != nullptr),
       background_priority_(options.serialize ? ThreadPriority::normal : ThreadPriority::low),
       hits_({.start = seed.hits != 0 ? seed.hits : first_hit_width, .cap = std::max(cap_, 1U)}),
@@ -84,7 +85,8 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
           {.start = seed.compiles != 0 ? seed.compiles : cap_, .cap = std::max(cap_, 1U), .always_wide = real_compile}),
       limit_(cap_),
       memory_limit_(cap_),
-      crew_(make_crew(options, std::max(cap_, 1U), std::max(std::min(background_, cap_), 1U), background_priority_, log,
+      paced_width_(std::max(background_, 1U)),
+      crew_(make_crew(options, std::max(cap_, 1U), std::max({std::min(background_, cap_), most_paced_, 1U}), background_priority_, log,
                       [this](ThreadPriority priority) { serve(priority); })) {
     change([] {});
 }
@@ -129,6 +131,13 @@ void Pool::set_limit(std::uint32_t limit) {
         memory_limit_ = limit != limit_ ? cap_ : memory_limit_;
         limit_ = limit;
     });
+}
+
+void Pool::set_paced_width(std::optional<std::uint32_t> width) {
+    const std::uint32_t wanted = width.value_or(std::max(background_, 1U));
+    if (paced_width_.load(std::memory_order_relaxed) != wanted) {
+        change([&] { paced_width_.store(wanted, std::memory_order_relaxed); });
+    }
 }
 
 void Pool::back_off() {
@@ -360,10 +369,16 @@ LaneSet Pool::open_lanes(ThreadPriority priority) const {
     const bool room = census.all < limit();
 
     if (priority == ThreadPriority::low) {
-        if (pace_ == Pace::full || !room || census.low >= std::max(background_, 1U)) {
+        const std::uint32_t background = std::max(background_, 1U);
+        const std::uint32_t paced = paced_width_.load(std::memory_order_relaxed);
+        if (pace_ == Pace::full || !room || census.low >= std::max(background, paced)) {
             return {};
         }
-        return pace_ == Pace::background && background_ > 0 ? queued_lanes : replacing_lanes;
+        LaneSet open;
+        if (census.low - census.paced < background) {
+            open = pace_ == Pace::background && background_ > 0 ? queued_lanes - LaneSet{Lane::paced} : replacing_lanes;
+        }
+        return census.paced < paced ? open | LaneSet{Lane::paced} : open;
     }
 
     const LaneSet urgent = has_room_for_a_miss() ? LaneSet{Lane::urgent} : LaneSet{};
@@ -391,6 +406,7 @@ Pool::Census Pool::take_census() const {
     for (const Turn* turn : running_) {
         ++census.all;
         census.low += turn->shift_ == ThreadPriority::low ? 1 : 0;
+        census.paced += turn->shift_ == ThreadPriority::low && turn->lane_ == Lane::paced ? 1 : 0;
         census.compiling += turn->load_ == Load::compile ? 1 : 0;
     }
     return census;

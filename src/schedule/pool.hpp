@@ -51,6 +51,7 @@ public:
     [[nodiscard]] bool on_worker() const { return runner_ == Runner::worker; }
     /// Call it with no lock held, as soon as the load is known: other jobs may be waiting to hear.
     void classify(Load load);
+    [[nodiscard]] Load load() const { return load_; }
     /// The driver ran out of memory: halves the concurrency until the pace or limit next changes.
     void back_off();
     /// The job's thread may never come back, so another worker takes its place. Only the watchdog calls it.
@@ -65,6 +66,7 @@ private:
           job_(pick.job),
           queue_(pick.queue.get()),
           family_(pick.job->family),
+          lane_(pick.lane),
           shift_(shift),
           runner_(runner) {}
 
@@ -72,6 +74,7 @@ private:
     Job* job_;
     Queue* queue_;
     Family family_;
+    Lane lane_;
     ThreadPriority shift_; ///< Which of the pool's two limits it counts against.
     Runner runner_;
     Load load_ = Load::unknown;
@@ -115,6 +118,9 @@ public:
 
     void set_pace(Pace pace);
     void set_limit(std::uint32_t limit);
+    /// How many low-priority workers the paced lane has unless the pace is full, up to `most_paced`; nothing for the
+    /// usual number. It takes no lock unless that changes.
+    void set_paced_width(std::optional<std::uint32_t> width);
     /// No job will run on the calling thread, even if an executor runs what is posted to it at once. For one thread
     /// only.
     void spare_this_thread() { spared_.store(std::this_thread::get_id(), std::memory_order_relaxed); }
@@ -124,6 +130,8 @@ public:
     void dismiss(std::span<const std::thread::id> lost = {});
 
     [[nodiscard]] std::uint32_t cap() const { return cap_; }
+    /// 0 if there are no workers.
+    [[nodiscard]] std::uint32_t most_paced() const { return most_paced_; }
     [[nodiscard]] Widths measured();
 
 private:
@@ -134,6 +142,7 @@ private:
     struct Census {
         std::uint32_t all = 0;
         std::uint32_t low = 0;
+        std::uint32_t paced = 0; ///< Among the low ones.
         std::uint32_t compiling = 0;
     };
 
@@ -181,6 +190,7 @@ private:
     const Run run_;
     const std::uint32_t cap_;
     const std::uint32_t background_;
+    const std::uint32_t most_paced_;
     const bool shares_threads_;
     /// The priority of background threads. A draw cannot overtake a serialised creation, so there it is not lowered.
     const ThreadPriority background_priority_;
@@ -210,6 +220,8 @@ private:
     Pace pace_ = Pace::full;
     std::uint32_t limit_;
     std::uint32_t memory_limit_;
+    /// It is written under the lock. A read without it only spares taking the lock.
+    std::atomic<std::uint32_t> paced_width_;
     bool stopped_ = false;
 
     /// The thread that is posting the rest of the work as it leaves. Only that thread acts on it: it orders nothing.

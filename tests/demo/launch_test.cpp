@@ -108,6 +108,49 @@ TEST_F(Demo, PrecachingRemovesEveryMissAndNoFeatureChangesThePicture) {
     EXPECT_EQ(linked["compiled"], pipelines);
 }
 
+TEST_F(Demo, GenericMaterialsDrawTheSamePictureUntilTheirOwnAreCompiled) {
+    const Json plain = draw({});
+    for (const Arguments& arguments : {Arguments{"--generic"}, {"--generic", "--fast-link", "--fold"}}) {
+        SCOPED_TRACE(testing::PrintToString(arguments));
+        Json figures = draw(arguments);
+        EXPECT_GE(figures["generic_draws"], 5);
+        EXPECT_EQ(figures["frame_misses"], 0);
+        EXPECT_EQ(figures["image_hash"], plain["image_hash"]);
+        EXPECT_EQ(figures["last_image_hash"], plain["image_hash"]);
+    }
+}
+
+TEST_F(Demo, ARouteEndsWithThePictureOfTheWholeScene) {
+    const Json plain = draw({});
+    Json walked = draw({"--route", "1", "--early-start"});
+    EXPECT_NE(walked["image_hash"], plain["image_hash"]);
+    EXPECT_EQ(walked["last_image_hash"], plain["image_hash"]);
+}
+
+TEST_F(Demo, ARouteIsRecordedWithItsTimesAndStartsEarlyFromThatRecording) {
+    constexpr int count = 100;
+    Json recorded = launch(Driver::radv_null, {"--no-draw", "--route", "1"}, count);
+    EXPECT_EQ(recorded["frame_misses"], 0);
+    const std::string shipped = folder_ / "shipped.psolist";
+    std::filesystem::rename(cache_ + "/recorded.psolist", shipped);
+    const List list = must(List::load(shipped));
+    ASSERT_EQ(list.size(), count);
+    EXPECT_EQ(list.row(9).usage.needed_ms, 0U);
+    EXPECT_GT(list.row(count - 1).usage.needed_ms, 500U);
+
+    const std::string report = folder_ / "play.psorun";
+    for (const char* feature : {"--fold", "--fast-link"}) {
+        std::filesystem::remove_all(cache_);
+        Json early = launch(Driver::radv_null,
+                            {"--no-draw", "--route", "1", "--early-start", "--shipped", shipped, "--report", report, feature}, count);
+        EXPECT_EQ(early["failed"], 0);
+        // Whether a busy machine keeps ahead is for the benchmarks to say.
+        const Stats stats = must(Report::load(report)).stats;
+        EXPECT_EQ(stats.hit + stats.late, count);
+        EXPECT_GE(stats.hit, count / 10);
+    }
+}
+
 TEST_F(Demo, EachPsoOfASmallSceneChangesThePicture) {
     std::set<std::string> pictures;
     for (int count = 1; count <= 5; ++count) {

@@ -1,4 +1,4 @@
-// What tests/golden/v1.psolist and v1.psopack hold, so neither ever changes.
+// What tests/golden/v1.psolist, v1-timed.psolist and v1.psopack hold, so none ever changes.
 #pragma once
 
 #include "list/replay.hpp"
@@ -27,6 +27,18 @@ namespace pso::test {
         must(list.add(desc, row));
     }
     list::set_launches(list, 2);
+    return list;
+}
+
+/// The same, with a time for two rows in three.
+[[nodiscard]] inline List golden_timed_list() {
+    List list = golden_list();
+    for (std::uint32_t i = 0; i < list.size(); ++i) {
+        Row row = list.row(i);
+        row.usage.launches = 0;
+        row.usage.needed_ms = i % 3 != 1 ? i / 8 * 9'000 : Usage::never;
+        must(list.add(must(list.desc(i)), row));
+    }
     return list;
 }
 

@@ -151,11 +151,22 @@ TEST(ListFile, ANewerFormatIsNeitherReadNorSalvaged) {
     EXPECT_EQ(List::salvage(newer).size(), 0U);
 }
 
+TEST(ListFile, TimesOfPlayAreKeptWhereTheFirstReleaseKeepsThemUnread) {
+    const std::string path = PSOCACHE_SOURCE_DIR "/tests/golden/v1-timed.psolist";
+    EXPECT_EQ(golden_timed_list().serialize(), read_file(path));
+    const List list = must(List::load(path));
+    EXPECT_EQ(list.size(), 130U);
+    EXPECT_TRUE(is_excerpt(list, golden_timed_list()));
+    EXPECT_EQ(list.row(129).usage.needed_ms, 144'000U);
+    EXPECT_EQ(list.row(127).usage.needed_ms, Usage::never);
+}
+
 TEST(ListFile, WhatALaterVersionAddedSurvivesLoadMergeAndSave) {
     List later = list_of({{sample_desc(1), {}}});
     const std::size_t unknown = add_row_from_later_version(later, sample_desc(1));
     detail::ListData& written = detail::ListData::of(later);
     written.notes[0].later_fields = written.table(list::Table::later_fields).intern(as_bytes("of the row"));
+    written.notes[0].usage.needed_ms = 70'000;
     written.later_fields = {std::byte{1}, std::byte{2}};
 
     List mine = list_of({{sample_desc(2), {}}, {sample_desc(1), {}}});
@@ -168,6 +179,7 @@ TEST(ListFile, WhatALaterVersionAddedSurvivesLoadMergeAndSave) {
     EXPECT_EQ(saved.digest(2), later.digest(unknown));
     const detail::ListData& read = detail::ListData::of(saved);
     EXPECT_EQ(as_text(read.table(list::Table::later_fields)[read.notes[1].later_fields]), "of the row");
+    EXPECT_EQ(saved.row(1).usage.needed_ms, 70'000U);
     EXPECT_EQ(read.later_fields, written.later_fields);
 }
 

@@ -39,6 +39,15 @@ TEST_F(RunFile, GoldenBytesGiveBackEveryField) {
     EXPECT_EQ(saved(run), read_file(golden));
 }
 
+TEST_F(RunFile, TheSecondVersionAddsMarginsAndGenericDraws) {
+    const std::string second = PSOCACHE_SOURCE_DIR "/tests/golden/v2.psorun";
+    EXPECT_EQ(saved(sample_early_run()), read_file(second));
+    const Report run = must(Report::load(second));
+    EXPECT_EQ(run.stats.generic_draws, 18U);
+    EXPECT_EQ(run.margins.at(1).in_hand, std::chrono::milliseconds(900));
+    EXPECT_EQ(saved(run), read_file(second));
+}
+
 TEST_F(RunFile, KeepsAnEmptyRunAnyBytesInANameAndExtremeTimes) {
     EXPECT_TRUE(must(loaded(saved({}))).frames.empty());
 
@@ -61,7 +70,7 @@ TEST_F(RunFile, EveryTruncationAndFlippedByteIsRefusedWithThePath) {
 }
 
 TEST_F(RunFile, MalformedRecordsBehindAGoodChecksumAreRefused) {
-    const Bytes good = saved(sample_run());
+    const Bytes good = saved(sample_early_run());
     Bytes payload(good.begin() + envelope_size, good.end());
     for (std::size_t size = 0; size < payload.size(); ++size) {
         EXPECT_TRUE(failed_with(loaded(seal(report::run_format, ByteView(payload).first(size))), Errc::damaged));
@@ -86,7 +95,7 @@ TEST_F(RunFile, TooManyRecordsAreRefusedBeforeTheyAreRead) {
 TEST_F(RunFile, SaysWhyItCannotUseAPath) {
     FileFormat later = report::run_format;
     ++later.version;
-    EXPECT_TRUE(failed_with(loaded(seal(later, {})), Errc::newer_format, "version 2"));
+    EXPECT_TRUE(failed_with(loaded(seal(later, {})), Errc::newer_format, "version 3"));
     EXPECT_TRUE(failed_with(loaded(as_bytes("some other file")), Errc::damaged, "not a psocache run"));
     EXPECT_TRUE(failed_with(Report::load(dir / "absent.psorun"), Errc::not_found, "absent.psorun"));
     EXPECT_TRUE(failed_with(sample_run().save(dir / "no/folder.psorun"), Errc::not_found, "folder.psorun"));

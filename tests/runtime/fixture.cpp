@@ -3,7 +3,7 @@
 namespace pso {
 
 void PrintTo(Status status, std::ostream* out) {
-    constexpr std::array names{"ready", "waited", "fallback", "pending", "failed", "cancelled"};
+    constexpr std::array names{"ready", "waited", "fallback", "pending", "failed", "cancelled", "generic"};
     *out << names.at(static_cast<std::size_t>(status));
 }
 
@@ -118,7 +118,7 @@ Pipeline CacheTest::draw(Handle handle) {
 
 Status CacheTest::status(Handle handle, OnMiss on_miss) {
     const Lookup found = cache->get(handle, on_miss);
-    EXPECT_EQ(static_cast<bool>(found), found.status == Status::ready || found.status == Status::waited);
+    EXPECT_EQ(static_cast<bool>(found), found.status == Status::ready || found.status == Status::waited || found.status == Status::generic);
     return found.status;
 }
 

@@ -25,4 +25,13 @@ namespace pso::test {
     };
 }
 
+/// The same with what the second version adds. tests/golden/v2.psorun holds it.
+[[nodiscard]] inline Report sample_early_run() {
+    using std::chrono::milliseconds;
+    Report run = sample_run();
+    run.stats.generic_draws = 18;
+    run.margins = {{milliseconds(100), milliseconds(400), 4}, {milliseconds(212), milliseconds(900), 2}};
+    return run;
+}
+
 } // namespace pso::test

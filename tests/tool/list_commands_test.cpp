@@ -337,6 +337,25 @@ TEST_F(ListCommands, BudgetWorksFromAGivenOrAMeasuredLatency) {
     EXPECT_EQ(json_of({"budget", list, "--stall-ms", "10", "--run", run})["latency_ms"], 54.5);
 }
 
+TEST_F(ListCommands, BudgetPredictsAnEarlyStart) {
+    List route;
+    for (std::uint32_t row = 0; row < 100; ++row) {
+        must(route.add(sample_desc(row), {.usage = {.compile_us = 80'000, .needed_ms = row < 10 ? 0 : row * 1000},
+                                          .groups = {row < 5 ? "menu" : "cave"}}));
+    }
+    const std::string list = saved("route.psolist", route);
+    const auto playable_ms = [&](std::vector<std::string> arguments) -> double {
+        arguments.insert(arguments.begin(), {"budget", list, "--stall-ms", "0", "--workers", "4"});
+        return json_of(arguments)["playable_ms"];
+    };
+    EXPECT_NEAR(playable_ms({}), 200, 0.01);
+    EXPECT_NEAR(playable_ms({"--group", "cave"}), 100, 0.01);
+    EXPECT_NEAR(playable_ms({"--play-workers", "0"}), 2000, 0.1);
+    EXPECT_THAT(refusal_of({"budget", list, "--stall-ms", "0", "--group", "Cave"}), HasSubstr("no group \"Cave\""));
+    EXPECT_THAT(refusal_of({"budget", "--stall-ms", "0", "--pipelines", "9", "--latency-ms", "1", "--play-workers", "2"}),
+                HasSubstr("needs a list"));
+}
+
 TEST_F(ListCommands, BudgetSaysWhatItLacks) {
     const std::string unmeasured = saved("matrix.psolist", list_of({{sample_desc(1), {}}}));
     EXPECT_THAT(refusal_of({"budget", unmeasured, "--stall-ms", "5"}), HasSubstr("no compile time"));

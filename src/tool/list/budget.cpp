@@ -16,18 +16,22 @@ struct BudgetArguments {
     std::optional<double> latency_ms;
     std::optional<std::uint64_t> pipelines;
     std::optional<std::uint64_t> workers;
+    std::optional<std::uint64_t> play_workers;
+    std::vector<std::string> groups;
 };
 
 Synopsis describe_budget(BudgetArguments& arguments) {
     return {"budget",
-            "From a stall target: the misses allowed, the coverage needed and the loading time",
+            "From a stall target: the misses allowed, the coverage needed, the loading time and the start of play",
             "psocache budget --stall-ms 50 --latency-ms 8 --pipelines 10000 --workers 8",
             {{"LIST", &arguments.list, "FILE", "Take the number of PSOs and their recorded compile time from a list"},
              {"--stall-ms", &arguments.stall_ms, "MS", "The most that compiles may hold up a frame", true},
              {"--latency-ms", &arguments.latency_ms, "MS", "How long one compile takes"},
              {"--run", &arguments.run, "RUN", "Take that from the compiles in a .psorun"},
              {"--pipelines", &arguments.pipelines, "N", "How many PSOs there are"},
-             {"--workers", &arguments.workers, "N", "How many compile at once while loading (default 8)"}}};
+             {"--workers", &arguments.workers, "N", "How many compile at once while loading (default 8)"},
+{"--play-workers", &arguments.play_workers, "N", "How many an early start may take during play (default 4)"},
+{"--group", &arguments.groups, "NAME", "Predict the early start for this group of the list alone"}}};
 }
 
 std::chrono::nanoseconds from_milliseconds(std::string_view option, double value, double least) {
@@ -77,6 +81,27 @@ double latency_ms(const BudgetArguments& arguments, const List& list) {
     return mean_ms(times, arguments.list);
 }
 
+std::uint32_t worker_count(std::optional<std::uint64_t> given, std::uint32_t usual) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(given.value_or(usual), UINT32_MAX));
+}
+
+void add_early_start(Answer& answer, const List& list, const BudgetArguments& arguments, const BudgetOptions& loading) {
+    const std::vector<std::string> known = list.groups();
+    for (const std::string& group : arguments.groups) {
+        if (!std::ranges::binary_search(known, group)) {
+            fail(Errc::invalid, "--group: {} has no group \"{}\"", arguments.list, group);
+        }
+    }
+    const StartOptions options{.latency = loading.latency,
+                               .workers = loading.workers,
+                               .play_workers = worker_count(arguments.play_workers, 4),
+                               .rows = {.groups = arguments.groups}};
+    const StartTimes times = unwrap(predict_start(list, options));
+    answer.json.update({{"playable_ms", Milliseconds(times.playable).count()}, {"play_workers", options.play_workers}});
+    answer.text += fmt::format("Early start:     {:.4g} s of {:.4g} s, then {} at a time during play\n",
+                               times.playable.count(), times.done.count(), options.play_workers);
+}
+
 Answer run_budget(const BudgetArguments& arguments, const Context& context) {
     if (!arguments.pipelines && arguments.list.empty()) {
         fail(Errc::invalid, "say how many PSOs there are: --pipelines or a list");
@@ -87,10 +112,10 @@ Answer run_budget(const BudgetArguments& arguments, const Context& context) {
         .stall = from_milliseconds("--stall-ms", *arguments.stall_ms, 0),
         .latency = from_milliseconds("--latency-ms", latency, 1e-6),
         .pipelines = arguments.pipelines.value_or(list.size()),
-        .workers = static_cast<std::uint32_t>(std::min<std::uint64_t>(arguments.workers.value_or(8), UINT32_MAX))};
+        .workers = worker_count(arguments.workers, 8)};
     const Budget plan = unwrap(budget(options));
 
-    return {.json = {{"misses", plan.misses},
+    Answer answer{.json = {{"misses", plan.misses},
                      {"baked", plan.baked},
                      {"coverage", plan.coverage},
                      {"loading_ms", Milliseconds(plan.loading).count()},
@@ -104,6 +129,12 @@ Answer run_budget(const BudgetArguments& arguments, const Context& context) {
                             "Loading time:    {:.4g} s, {} at a time\n",
                             plan.misses, *arguments.stall_ms, latency, plan.baked, counted(options.pipelines, "PSO"),
                             100 * plan.coverage, plan.loading.count(), options.workers)};
+    if (!arguments.list.empty()) {
+        add_early_start(answer, list, arguments, options);
+    } else if (arguments.play_workers || !arguments.groups.empty()) {
+        fail(Errc::invalid, "--play-workers and --group predict an early start, which needs a list");
+    }
+    return answer;
 }
 
 } // namespace

@@ -72,15 +72,17 @@ Json row_json(const List& list, std::size_t row) {
 }
 
 std::string usage_text(const Usage& usage) {
-    return fmt::format("mask {:#x}, first_use {}, launches {}, last_launch {}, compile_us {}, interface {:016x}",
+    return fmt::format("mask {:#x}, first_use {}, launches {}, last_launch {}, compile_us {}, interface {:016x}{}",
                        usage.mask, usage.first_use == Usage::never ? "never" : std::to_string(usage.first_use),
                        usage.launches, usage.last_launch, usage.compile_us,
-                       static_cast<std::uint64_t>(usage.interface_hash));
+                       static_cast<std::uint64_t>(usage.interface_hash),
+usage.needed_ms == Usage::never ? "" : fmt::format(", needed_ms {}", usage.needed_ms));
 }
 
 Json usage_json(const Usage& usage) {
     return {{"mask", usage.mask},
             {"first_use", usage.first_use == Usage::never ? Json() : Json(usage.first_use)},
+            {"needed_ms", usage.needed_ms == Usage::never ? Json() : Json(usage.needed_ms)},
             {"launches", usage.launches},
             {"last_launch", usage.last_launch},
             {"compile_us", usage.compile_us},

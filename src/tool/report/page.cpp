@@ -35,6 +35,14 @@ Json creation_rows(const Report& run) {
     return rows;
 }
 
+Json margin_rows(const Report& run) {
+    Json rows = Json::array();
+    for (const Report::Margin& margin : run.margins) {
+        rows.push_back({rounded_ms(margin.time), rounded_ms(margin.in_hand), margin.workers});
+    }
+    return rows;
+}
+
 /// In JSON a `<` can only be inside a string, and without one nothing can end the script element.
 std::string for_script_element(std::string_view json) {
     std::string safe;
@@ -56,6 +64,7 @@ std::string page(const Report& run, const Summary& summary, std::string_view tit
     data["title"] = printable(title);
     data["frames"] = frame_rows(run, summary);
     data["creations"] = creation_rows(run);
+    data["margins"] = margin_rows(run);
 
     constexpr std::string_view marker = "{{run}}";
     std::string html(page_characters, sizeof(page_characters));

@@ -8,6 +8,9 @@ const frames = run.frames.map(([start, duration, present, blocked, misses, hitch
   ({ index, start, duration, present, blocked, misses, hitch }));
 const creations = run.creations.map(([start, duration, thread, work, blocking, name, digest]) =>
   ({ start, duration, thread, work, blocking, name, digest }));
+// Each lasts until the next, but not across a loading screen.
+const margins = run.margins.map(([start, inHand, workers], index) =>
+  ({ start, duration: Math.min((run.margins[index + 1]?.[0] ?? start) - start, 500), inHand, workers }));
 const slowest = [...creations].sort((a, b) => b.duration - a.duration);
 const threads = [...new Set(creations.map((made) => made.thread))].sort((a, b) => a - b);
 
@@ -266,6 +269,23 @@ function drawFrames(canvas) {
   };
 }
 
+function drawMargins(canvas) {
+  const chart = surface(canvas, 130);
+  const columns = toColumns(chart, margins, (margin) => -margin.inHand);
+  const most = columns.reduce((longest, margin) => Math.max(longest, margin.inHand), 1000);
+  const y = (ms) => chart.bottom - (ms / most) * (chart.bottom - 8);
+  for (let ms = 0, step = roundStep(most, 4); ms <= most; ms += step) {
+    chart.box("line", gutter, y(ms), chart.width, 1);
+    chart.text(time(ms), gutter - 8, y(ms), "right");
+  }
+  drawTimeAxis(chart);
+  columns.forEach((margin, x) => {
+    const top = Math.min(y(margin.inHand), chart.bottom - 2);
+    chart.box(margin.inHand > 0 ? "good" : "bad", x, top, 1, chart.bottom - top);
+  });
+  return (x) => columns[x] && `${time(columns[x].inHand)} in hand, ${counted(columns[x].workers, "worker")}`;
+}
+
 function drawWorkers(canvas) {
   // An engine that starts a thread for each job has too many to give each a lane of its own.
   const laneCount = Math.min(threads.length, 64);
@@ -392,6 +412,11 @@ function addChart(id, records, whenEmpty, draw) {
 
 function showCharts() {
   addChart("frames", frames, "No frames were recorded. Set Options::trace and call Cache::end_frame.", drawFrames);
+  if (margins.length > 0) {
+    byId("early-start").hidden = false;
+    byId("margin-note").append(`How far compiling was ahead of play; least ${time(run.least_in_hand_ms)}`);
+    addChart("margins", margins, "", drawMargins);
+  }
   addChart("workers", creations, "No creations were recorded.", drawWorkers);
   addChart("histogram", creations, "No creations were recorded.", drawHistogram);
   showLegend("frame-legend", frameKinds.filter((_, kind) => frames.some((frame) => frame.hitch === kind)));

@@ -49,7 +49,8 @@ Json counters_json(const Stats& stats) {
             {"not_yet", stats.not_yet},
             {"stale", stats.stale},
             {"skipped_draws", stats.skipped_draws},
-            {"blocked_ms", milliseconds(stats.blocked)}};
+            {"generic_draws", stats.generic_draws},
+{"blocked_ms", milliseconds(stats.blocked)}};
 }
 
 Json miss_json(const Report::Miss& miss) {
@@ -137,6 +138,7 @@ std::string_view name_of(Report::Work work) {
 }
 
 Json to_json(const Report& run, const Summary& summary) {
+    const auto tightest = std::ranges::min_element(run.margins, {}, &Report::Margin::in_hand);
     return {{"device", printable(run.device)},
             {"counters", counters_json(run.stats)},
             {"frames", run.frames.size()},
@@ -147,6 +149,7 @@ Json to_json(const Report& run, const Summary& summary) {
             {"hitch_ms", summary.hitch_ms},
             {"hitches", summary.hitches},
             {"pipeline_hitches", summary.pipeline_hitches},
+            {"least_in_hand_ms", tightest != run.margins.end() ? Json(milliseconds(tightest->in_hand)) : Json()},
             {"causes", table_json(summary.causes, cause_json)},
             {"misses", table_json(run.misses, miss_json)},
             {"failures", table_json(run.failures, failure_json)},

@@ -64,6 +64,49 @@ TEST_F(Attached, AfterADriverUpdateEverythingIsCompiledBeforeTheEngineMakesAModu
     EXPECT_THAT((std::array{stats.hit, stats.missed, stats.cache_hits}), testing::ElementsAre(6, 0, 6));
 }
 
+TEST_F(Attached, WithAnEarlyStartWhatIsNeededLaterCompilesDuringPlay) {
+    std::chrono::seconds now{};
+    {
+        Options recording = options;
+        recording.workers.deterministic = true;
+        recording.clock = [&] { return now; };
+        Renderer first(rig.device(), recording);
+        first.attachment->set_phase(Phase::gameplay);
+        for (std::uint32_t value = 0; value < 12; ++value) {
+            first.create(first.compute(value));
+            for (int frame = 0; frame < 4'000; ++frame, ++now) {
+                first.attachment->end_frame();
+            }
+        }
+    }
+    delete_blobs();
+    Gate gate;
+    Spy spy(rig.device().config());
+    std::atomic<int> calls = 0;
+    spy.replace<PFN_vkCreateComputePipelines>("vkCreateComputePipelines", [&](auto real, auto... arguments) {
+        if (++calls == 10) {
+            gate.pass();
+        }
+        return real(arguments...);
+    });
+    options.early_start = true;
+    options.workers.cap = 1;
+    Renderer second(rig.device(), spy.config, options);
+    const Batch batch = second.attachment->precaching();
+    gate.await_arrivals();
+    EXPECT_TRUE(batch.wait_playable(patience));
+    EXPECT_GT(batch.headway().in_hand, std::chrono::hours(1));
+
+    second.attachment->set_phase(Phase::gameplay);
+    gate.open();
+    for (const auto end = std::chrono::steady_clock::now() + patience;
+         !batch.done() && std::chrono::steady_clock::now() < end; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+        second.attachment->end_frame();
+    }
+    EXPECT_TRUE(second.is_hit(second.compute(11)));
+    EXPECT_EQ(second.attachment->stats().hit, 1U);
+}
+
 TEST_F(Attached, PrecachesAShippedDirectoryAndWritesNothingThere) {
     record(3);
     delete_blobs();
