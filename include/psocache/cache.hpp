@@ -101,7 +101,7 @@ public:
     [[nodiscard]] Lookup get(Handle handle, OnMiss on_miss) {
         const Pipeline pipeline = use(handle);
         if (pipeline != Pipeline::none) [[likely]] {
-            return {pipeline, Status::ready};
+            return {pipeline, LookupStatus::ready};
         }
         return get_slow(handle, on_miss);
     }

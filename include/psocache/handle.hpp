@@ -47,6 +47,9 @@ enum class OnMiss : std::uint8_t {
     skip,  ///< Returns at once with no pipeline. A PSO that is left out of precaching after crashes blocks instead.
 };
 
+// Xlib defines `Status` as a macro, so where that header may be included, write `LookupStatus`.
+#pragma push_macro("Status")
+#undef Status
 enum class Status : std::uint8_t {
     ready,     ///< No wait.
     waited,    ///< Made, or waited for, during this call.
@@ -56,12 +59,14 @@ enum class Status : std::uint8_t {
     cancelled, ///< No pipeline: the device is lost or the Cache is shutting down.
     generic,   ///< The pipeline is the generic one of `Cache::declare_generic`: pass it the constants' values.
 };
+using LookupStatus = Status;
+#pragma pop_macro("Status")
 
 /// The pipeline may be recorded into the commands of the frame that the next `Cache::end_frame` submits, and of the
 /// `Options::frames_ahead` after that one.
 struct Lookup {
     Pipeline pipeline = Pipeline::none;
-    Status status = Status::pending;
+    LookupStatus status = LookupStatus::pending;
 
     explicit operator bool() const { return pipeline != Pipeline::none; }
 };

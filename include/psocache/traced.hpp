@@ -14,7 +14,7 @@ namespace pso {
 /// recorded for as long as a `Lookup`'s may; the handles stay readable for as long as this object lives.
 struct Traced {
     Pipeline pipeline = Pipeline::none;
-    Status status = Status::pending;
+    LookupStatus status = LookupStatus::pending;
     /// No two pipelines of a Cache have the same, and 0 is for none. Rebuild the shader binding table when it changes,
     /// as it does after a reload or an eviction, and when a fallback gives way.
     std::uint64_t generation = 0;

@@ -1,0 +1,12 @@
+# The public headers before and after the system's, which define many macros. Compiling is the test.
+if(NOT PSOCACHE_VULKAN OR (CMAKE_CROSSCOMPILING AND NOT WIN32))
+    return()
+endif()
+add_library(psocache_headers_beside_system OBJECT system_first.cpp system_last.cpp)
+psocache_configure(psocache_headers_beside_system)
+set_target_properties(psocache_headers_beside_system PROPERTIES UNITY_BUILD OFF)
+foreach(library IN ITEMS core vulkan d3d12)
+    if(TARGET psocache::${library})
+        target_link_libraries(psocache_headers_beside_system PRIVATE psocache::${library})
+    endif()
+endforeach()
