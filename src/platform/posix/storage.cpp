@@ -1,10 +1,10 @@
 #include <psocache/storage.hpp>
 
 #include "base/text.hpp"
+#include "platform/posix/file_system.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -19,6 +19,8 @@
 
 namespace pso {
 namespace {
+
+using platform::uninterrupted;
 
 Errc storage_errc(int error) {
     switch (error) {
@@ -39,16 +41,6 @@ Errc storage_errc(int error) {
 
 Error storage_error(std::string_view action, std::string_view path, int error = errno) {
     return make_error(storage_errc(error), "cannot {} {}: {}", action, path, std::generic_category().message(error));
-}
-
-/// Repeats a system call that a signal interrupted.
-template <class Call>
-auto uninterrupted(const Call& call) {
-    auto result = call();
-    while (result < 0 && errno == EINTR) {
-        result = call();
-    }
-    return result;
 }
 
 /// Going past the process's limit on file size raises SIGXFSZ, which would end the game.
@@ -122,20 +114,20 @@ std::vector<std::byte> read_buffer(std::size_t size) {
 
 class MappedFile final : public LockedFile {
 public:
-    MappedFile(Descriptor file, std::span<std::byte> bytes) : file_(std::move(file)), bytes_(bytes) {}
+    MappedFile(Descriptor file, platform::ExclusiveLock lock, std::span<std::byte> bytes)
+        : file_(std::move(file)), lock_(std::move(lock)), bytes_(bytes) {}
 
     ~MappedFile() override {
         if (!bytes_.empty()) {
             munmap(bytes_.data(), bytes_.size());
         }
-        // Closing is not enough while a forked child still has the descriptor.
-        flock(file_.get(), LOCK_UN);
     }
 
     std::span<std::byte> bytes() override { return bytes_; }
 
 private:
     Descriptor file_;
+    platform::ExclusiveLock lock_;
     std::span<std::byte> bytes_;
 };
 
@@ -181,8 +173,8 @@ public:
             }
             bytes = bytes.subspan(static_cast<std::size_t>(put));
         }
-        if (uninterrupted([&] { return fsync(file.get()); }) != 0 || !file.close()) {
-            return storage_error("flush", path);
+        if (const int error = platform::flush_file(file.get()); error != 0 || !file.close()) {
+            return storage_error("flush", path, error != 0 ? error : errno);
         }
         return {};
     }
@@ -201,7 +193,7 @@ public:
         if (const Descriptor parent(slash == std::string_view::npos ? "." : std::string(to.substr(0, slash + 1)),
                                     O_RDONLY | O_DIRECTORY);
             parent) {
-            fsync(parent.get());
+            (void)platform::flush_file(parent.get());
         }
         return {};
     }
@@ -245,9 +237,9 @@ public:
         if (!status) {
             return status.error();
         }
-        // Unlike a POSIX record lock, this one also excludes the rest of this process.
-        if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-            return storage_error("lock", path);
+        platform::ExclusiveLock lock;
+        if (const int error = lock.take(file.get(), *status); error != 0) {
+            return storage_error("lock", path, error);
         }
         // The previous holder may have removed the file, and a lock on one with no name excludes nobody.
         if (struct stat named{}; stat(name.c_str(), &named) != 0 || named.st_ino != status->st_ino) {
@@ -256,8 +248,7 @@ public:
         void* mapped = nullptr;
         if (size != 0) {
             // A store into a hole of a sparse file is SIGBUS on a full disk, so the blocks are claimed now.
-            const int error =
-                exceeds_file_size_limit(size) ? EFBIG : posix_fallocate(file.get(), 0, static_cast<off_t>(size));
+            const int error = exceeds_file_size_limit(size) ? EFBIG : platform::claim_blocks(file.get(), *status, size);
             if (error != 0) {
                 return storage_error("grow", path, error);
             }
@@ -266,8 +257,8 @@ public:
                 return storage_error("map", path);
             }
         }
-        return std::unique_ptr<LockedFile>(
-            std::make_unique<MappedFile>(std::move(file), std::span(static_cast<std::byte*>(mapped), size)));
+        return std::unique_ptr<LockedFile>(std::make_unique<MappedFile>(
+            std::move(file), std::move(lock), std::span(static_cast<std::byte*>(mapped), size)));
     }
 };
 

@@ -4,18 +4,41 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <climits>
 #include <system_error>
 
 namespace pso::platform {
 namespace {
+
+void describe_this_thread(const ThreadOptions& options) {
+#ifdef __APPLE__
+    constexpr std::size_t longest_name = 63;
+    pthread_setname_np(options.name.substr(0, longest_name).c_str());
+    // The class below this one also throttles the thread's reading and writing.
+    pthread_set_qos_class_self_np(
+        options.priority == ThreadPriority::low ? QOS_CLASS_UTILITY : QOS_CLASS_USER_INITIATED, 0);
+#else
+    constexpr std::size_t longest_name = 15;
+    pthread_setname_np(pthread_self(), options.name.substr(0, longest_name).c_str());
+    if (options.priority == ThreadPriority::low) {
+        // Linux keeps a nice value for each thread. Only a privileged process could lower it again.
+        // glibc has no `gettid` before 2.30.
+        setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), 19);
+    }
+#endif
+}
+
+/// macOS refuses a stack that is not a whole number of pages.
+std::size_t stack_size_for(std::size_t wanted) {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    return (std::max<std::size_t>(wanted, PTHREAD_STACK_MIN) + page - 1) / page * page;
+}
 
 class PosixThread final : public Thread {
 public:
@@ -32,7 +55,7 @@ public:
     [[nodiscard]] int start() {
         pthread_attr_t attributes;
         pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, std::max<std::size_t>(options_.stack_size, PTHREAD_STACK_MIN));
+        pthread_attr_setstacksize(&attributes, stack_size_for(options_.stack_size));
         const int error = pthread_create(&thread_, &attributes, &PosixThread::run, this);
         pthread_attr_destroy(&attributes);
         started_ = error == 0;
@@ -42,12 +65,7 @@ public:
 private:
     static void* run(void* argument) {
         const auto& self = *static_cast<const PosixThread*>(argument);
-        constexpr std::size_t longest_name = 15;
-        pthread_setname_np(pthread_self(), self.options_.name.substr(0, longest_name).c_str());
-        if (self.options_.priority == ThreadPriority::low) {
-            // Linux keeps a nice value for each thread. Only a privileged process could lower it again.
-            setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), 19);
-        }
+        describe_this_thread(self.options_);
         self.body_();
         return nullptr;
     }
@@ -73,45 +91,12 @@ ThreadNumber thread_number() {
 }
 
 std::uint32_t core_count() {
-    cpu_set_t allowed;
-    const long count =
-        sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return static_cast<std::uint32_t>(std::max(count, 1L));
-}
-
-struct Semaphore::Native {
-    sem_t semaphore;
-};
-
-Semaphore::Semaphore() : native_(std::make_unique<Native>()) {
-    sem_init(&native_->semaphore, 0, 0);
-}
-
-Semaphore::~Semaphore() {
-    sem_destroy(&native_->semaphore);
-}
-
-void Semaphore::post() {
-    sem_post(&native_->semaphore);
-}
-
-void Semaphore::wait() {
-    while (sem_wait(&native_->semaphore) != 0 && errno == EINTR) {
+#ifndef __APPLE__
+    if (cpu_set_t allowed; sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+        return static_cast<std::uint32_t>(std::max(CPU_COUNT(&allowed), 1));
     }
-}
-
-bool Semaphore::wait_for(std::chrono::nanoseconds timeout) {
-    using namespace std::chrono;
-    // Callers wait again, so a day is as good as for ever, and it cannot overflow.
-    const nanoseconds deadline = system_clock::now().time_since_epoch() + std::min<nanoseconds>(timeout, hours(24));
-    const timespec until{.tv_sec = static_cast<time_t>(duration_cast<seconds>(deadline).count()),
-                         .tv_nsec = static_cast<long>((deadline % seconds(1)).count())};
-    while (sem_timedwait(&native_->semaphore, &until) != 0) {
-        if (errno != EINTR) {
-            return false;
-        }
-    }
-    return true;
+#endif
+    return static_cast<std::uint32_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
 }
 
 } // namespace pso::platform
