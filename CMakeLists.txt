@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(psocache VERSION 1.0.0 DESCRIPTION "Pipeline state precaching for game engines" LANGUAGES CXX)
+
+file(STRINGS include/psocache/version.h version_lines REGEX "^#define PSOCACHE_VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers . version)
+project(psocache VERSION ${version} DESCRIPTION "Pipeline state precaching for game engines" LANGUAGES CXX)
 
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)

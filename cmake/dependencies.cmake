@@ -1,5 +1,10 @@
-# Each dependency is the engine's own target where there is one, and the system's otherwise.
+# Each dependency is the engine's own target where there is one, and otherwise fetched or the system's.
 include(cmake/find_headers.cmake)
+
+set(psocache_has_own_spdlog OFF)
+if(PSOCACHE_FETCH_DEPENDENCIES)
+    include(cmake/fetch.cmake)
+endif()
 
 find_package(Threads REQUIRED)
 if(NOT TARGET spdlog::spdlog)

@@ -5,6 +5,8 @@ option(PSOCACHE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PSOCACHE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+option(PSOCACHE_FETCH_DEPENDENCIES "Take the libraries' dependencies from git rather than from the system" OFF)
+set(PSOCACHE_ASSERT_HEADER "" CACHE FILEPATH "A header that defines PSOCACHE_ASSERT(condition)")
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -16,7 +16,12 @@ endfunction()
 # Lets a target include the headers under src/.
 function(psocache_use_internals target)
     target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
-    target_link_libraries(${target} PRIVATE spdlog::spdlog)
+    if(psocache_has_own_spdlog)
+        # It is compiled in, so an installation does not need it.
+        target_link_libraries(${target} PRIVATE "$<BUILD_INTERFACE:spdlog::spdlog>")
+    else()
+        target_link_libraries(${target} PRIVATE spdlog::spdlog)
+    endif()
 endfunction()
 
 # Adds every .cpp file directly inside the given folders.

@@ -17,6 +17,8 @@
 #include <vulkan/vulkan_core.h>
 #endif
 
+#include <psocache/version.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,13 +57,13 @@ typedef struct psocache_options {
 
 typedef struct psocache_status {
     size_t size;
-    bool done;            /* Precaching has finished. */
-    float fraction;       /* Of precaching, from 0 to 1. */
-    uint64_t hit;         /* PSOs that were precached when the engine created them, */
-    uint64_t late;        /* that were still queued or compiling, */
-    uint64_t missed;      /* and that were not precached. */
-    uint64_t unsupported; /* Pipelines that cannot be recorded. */
-    uint64_t create_ns;   /* The time that the engine has spent creating pipelines. */
+    bool done;               /* Precaching has finished. */
+    float fraction;          /* Of precaching, from 0 to 1. */
+    uint64_t hit;            /* PSOs that were precached when the engine created them, */
+    uint64_t late;           /* that were still queued or compiling, */
+    uint64_t missed;         /* and that were not precached. */
+    uint64_t unsupported;    /* Pipelines that cannot be recorded. */
+    uint64_t create_ns;      /* The time that the engine has spent creating pipelines. */
     bool playable;           /* The loading screen may end. Without play_workers, this is `done`. */
     float playable_fraction; /* From 0 to 1. */
     float seconds_in_hand;   /* Until play needs a PSO that is not ready. Negative if none is expected. */

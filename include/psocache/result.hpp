@@ -1,7 +1,9 @@
 // How psocache reports bad data. Nothing is thrown; misuse is an assert.
 #pragma once
 
-#include <cassert>
+#include <psocache/assert.hpp>
+#include <psocache/version.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -44,11 +46,11 @@ public:
     explicit operator bool() const { return state_.index() == 0; }
 
     T* operator->() {
-        assert(*this);
+        PSOCACHE_ASSERT(*this);
         return std::get_if<0>(&state_);
     }
     const T* operator->() const {
-        assert(*this);
+        PSOCACHE_ASSERT(*this);
         return std::get_if<0>(&state_);
     }
     T& operator*() & { return *operator->(); }
@@ -56,7 +58,7 @@ public:
     T operator*() && { return std::move(*operator->()); }
 
     [[nodiscard]] const Error& error() const {
-        assert(!*this);
+        PSOCACHE_ASSERT(!*this);
         return *std::get_if<1>(&state_);
     }
 
@@ -74,7 +76,7 @@ public:
     explicit operator bool() const { return !failed_; }
 
     [[nodiscard]] const Error& error() const {
-        assert(failed_);
+        PSOCACHE_ASSERT(failed_);
         return error_;
     }
 

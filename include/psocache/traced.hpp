@@ -1,8 +1,8 @@
 #pragma once
 
+#include <psocache/assert.hpp>
 #include <psocache/handle.hpp>
 
-#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -30,7 +30,7 @@ struct Traced {
 
     /// `group` must be below `group_count`.
     [[nodiscard]] std::span<const std::byte> handle(std::uint32_t group) const {
-        assert(group < group_count());
+        PSOCACHE_ASSERT(group < group_count());
         return std::span(groups->bytes).subspan(std::size_t{group} * groups->size, groups->size);
     }
 

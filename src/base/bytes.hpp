@@ -1,12 +1,12 @@
 // Little-endian writing and bounds-checked reading: the only way that numbers enter or leave a file.
 #pragma once
 
+#include <psocache/assert.hpp>
 #include <psocache/id.hpp>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cassert>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +35,7 @@ public:
     void push_back(std::byte byte) { bytes_[size_++] = byte; }
     void append(ByteView more) {
         const std::size_t start = std::exchange(size_, size_ + more.size());
-        assert(size_ <= capacity);
+        PSOCACHE_ASSERT(size_ <= capacity);
         std::copy(more.begin(), more.end(), bytes_.data() + start);
     }
     [[nodiscard]] const std::byte* data() const { return bytes_.data(); }

@@ -1,6 +1,6 @@
 #include "base/concurrent_index.hpp"
 
-#include <cassert>
+#include <psocache/assert.hpp>
 
 namespace pso {
 
@@ -17,7 +17,7 @@ void ConcurrentIndex::Table::place(std::uint64_t cell) {
 }
 
 void ConcurrentIndex::insert(std::uint64_t hash, std::uint32_t value) {
-    assert(value != none);
+    PSOCACHE_ASSERT(value != none);
     // At most two thirds full: every extra probe is a mispredicted branch in a draw.
     if (const Table& full = *tables_.back(); ++size_ > full.mask / 3 * 2) {
         auto grown = std::make_unique<Table>((full.mask + 1) * 2);

@@ -8,7 +8,7 @@
 namespace pso {
 
 Bytes seal(const FileFormat& format, ByteView payload, ByteView extra) {
-    assert(format.magic.size() == 8);
+    PSOCACHE_ASSERT(format.magic.size() == 8);
     Writer file;
     file.raw(as_bytes(format.magic));
     file.fixed(format.version);

@@ -87,7 +87,7 @@ template <class Enum>
 
 template <class Enum>
 [[nodiscard]] constexpr auto to_native(Enum value) {
-    assert(has_native(value));
+    PSOCACHE_ASSERT(has_native(value));
     return native_values(value)[static_cast<std::size_t>(value)];
 }
 

@@ -85,7 +85,7 @@ T* ObjectRequest::keep(T value) {
 
 template <class T>
 const D3D12_STATE_SUBOBJECT* ObjectRequest::add(D3D12_STATE_SUBOBJECT_TYPE type, const T& body) {
-    assert(subobjects_.size() < subobjects_.capacity());
+    PSOCACHE_ASSERT(subobjects_.size() < subobjects_.capacity());
     return &subobjects_.emplace_back(D3D12_STATE_SUBOBJECT{type, keep(body)});
 }
 

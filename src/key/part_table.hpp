@@ -6,8 +6,9 @@
 #include "key/encoding.hpp"
 #include "key/wire.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
-#include <cassert>
 #include <cstdint>
 #include <mutex>
 #include <vector>
@@ -61,7 +62,7 @@ private:
     };
 
     [[nodiscard]] const Entry& entry(std::uint32_t id) const {
-        assert(id < entries_.size() && "the key comes from another Cache");
+        PSOCACHE_ASSERT(id < entries_.size() && "the key comes from another Cache");
         return entries_[id];
     }
 

@@ -5,9 +5,10 @@
 #include "key/draft.hpp"
 #include "key/fields.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <cstddef>
 #include <span>
 
@@ -28,7 +29,7 @@ template <class Part>
 template <class Part>
 void read_trusted(ByteView encoded, Part& part) {
     [[maybe_unused]] const Result<> read = read_part(encoded, part);
-    assert(read);
+    PSOCACHE_ASSERT(read);
 }
 
 inline constexpr std::size_t window_size = 2048;

@@ -108,7 +108,7 @@ Digest List::digest(std::size_t index) const {
 }
 
 Row List::row(std::size_t index) const {
-    assert(index < size());
+    PSOCACHE_ASSERT(index < size());
     const list::Notes& notes = data_->notes[index];
     Row found{.usage = notes.usage, .name = std::string(as_text(data_->table(list::Table::names)[notes.name]))};
     for (const std::uint32_t group : notes.groups) {

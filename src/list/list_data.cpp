@@ -58,7 +58,7 @@ Error too_many_rows(std::uint64_t rows) {
 }
 
 RowCopier::RowCopier(const detail::ListData& from, detail::ListData& to) : from_(from), to_(to) {
-    assert(&from != &to);
+    PSOCACHE_ASSERT(&from != &to);
     for (std::size_t table = 0; table < table_count; ++table) {
         translated_[table].resize(from.tables[table].size());
     }
@@ -100,7 +100,7 @@ std::uint32_t RowCopier::translate(Table table, std::uint32_t id) {
 namespace pso::detail {
 
 key::PartViews ListData::encoded(std::size_t row) const {
-    assert(row < keys.size());
+    PSOCACHE_ASSERT(row < keys.size());
     key::PartViews parts;
     for (std::size_t part = 0; part < parts.size(); ++part) {
         parts[part] = tables[part][keys[row][part]];

@@ -73,7 +73,7 @@ private:
 
     void add_pattern(Matrix::Pattern pattern) {
         for (Matrix::Condition& condition : pattern) {
-            assert(condition.axis < matrix_.axes.size());
+            PSOCACHE_ASSERT(condition.axis < matrix_.axes.size());
             std::sort(condition.values.begin(), condition.values.end());
         }
         patterns_.push_back(std::move(pattern));

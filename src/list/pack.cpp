@@ -93,7 +93,8 @@ struct PackData {
     }
 
     void insert_copy(Name name, const Asset& asset) {
-        assert((asset.native == NativeObject::none || !asset.bytes.empty()) && "a pack cannot hold a native object");
+        PSOCACHE_ASSERT((asset.native == NativeObject::none || !asset.bytes.empty()) &&
+                        "a pack cannot hold a native object");
         const auto copy = std::make_shared<const Bytes>(asset.bytes.begin(), asset.bytes.end());
         insert(std::move(name), {.bytes = *copy,
                                  .content = asset.content ? asset.content : ContentHash::of(*copy),

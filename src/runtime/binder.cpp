@@ -119,7 +119,7 @@ void Binder::set(const Multisample& multisample) {
 }
 
 void Binder::set(std::size_t target, const TargetBlend& blend) {
-    assert(target < max_color_targets);
+    PSOCACHE_ASSERT(target < max_color_targets);
     handle_ = change(edit_state().blend.targets[target], blend) ? Handle() : handle_;
 }
 
@@ -240,7 +240,8 @@ void Binder::emit(Handle handle, Pipeline pipeline) {
 Pin Binder::pin() {
     Pin pin = bound_by_ ? cache_->pin(bound_by_) : nullptr;
     // It may have been evicted since it was bound.
-    while (pin == nullptr && bound_by_ && cache_->runtime_->draws().get_exact(runtime::slot_of(bound_by_), OnMiss::block)) {
+    while (pin == nullptr && bound_by_ &&
+           cache_->runtime_->draws().get_exact(runtime::slot_of(bound_by_), OnMiss::block)) {
         pin = cache_->pin(bound_by_);
     }
     if (pin != nullptr && *pin != bound_) {

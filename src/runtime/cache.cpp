@@ -5,7 +5,7 @@
 namespace pso {
 
 std::unique_ptr<Cache> Cache::open(std::unique_ptr<Backend> backend, Source& source, const Options& options) {
-    assert(backend != nullptr);
+    PSOCACHE_ASSERT(backend != nullptr);
     return std::unique_ptr<Cache>(new Cache(std::move(backend), source, options));
 }
 

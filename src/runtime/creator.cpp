@@ -198,7 +198,7 @@ Expected<NativePtr> Creator::create(const Order& order, Make make) {
 
 store::Creation Creator::create_own(const Order& order, FunctionRef<Result<Created>(DriverCache*)> make) {
     Errand& errand = *order.caller.errand;
-    assert(errand.urgent());
+    PSOCACHE_ASSERT(errand.urgent());
     const Zone zone(context_.options.profiler, order);
     std::optional<schedule::Gate::Pass> pass;
     if (context_.options.workers.serialize) {

@@ -64,7 +64,7 @@ std::vector<Member> in_start_order(std::span<const Member> members, std::span<sc
 } // namespace
 
 Batch Precacher::precache_rows(const List& list, const BatchOptions& options, bool recorded) {
-    assert(options.slice < options.slices);
+    PSOCACHE_ASSERT(options.slice < options.slices);
     list::Replay replay(list, context_.interner);
     const std::vector<std::uint32_t> rows = replay.select(options);
     const std::shared_ptr<BatchState> batch = context_.batches.open(lane_of(options.priority));

@@ -5,11 +5,11 @@
 #include "runtime/slot_state.hpp"
 #include "schedule/job.hpp"
 
+#include <psocache/assert.hpp>
 #include <psocache/handle.hpp>
 #include <psocache/key.hpp>
 
 #include <atomic>
-#include <cassert>
 #include <cstdint>
 #include <memory>
 
@@ -90,7 +90,7 @@ static_assert(sizeof(Slot) <= 128, "a game may know a million PSOs");
 #endif
 
 [[nodiscard]] inline Slot& slot_of(Handle handle) {
-    assert(handle);
+    PSOCACHE_ASSERT(handle);
     return *static_cast<Slot*>(handle.slot());
 }
 

@@ -88,7 +88,7 @@ void SlotKeeper::apply(SlotLock& lock, Event event, const Circumstances& circums
     }
     count(after, 1);
     count(before, -1);
-    assert(matches_its_state(slot));
+    PSOCACHE_ASSERT(matches_its_state(slot));
 }
 
 void SlotKeeper::note_made(Slot& slot) {

@@ -1,6 +1,6 @@
 #include "runtime/slot_state.hpp"
 
-#include <cassert>
+#include <psocache/assert.hpp>
 
 namespace pso::runtime {
 namespace {
@@ -143,9 +143,9 @@ Transition transition(SlotState state, Event event, const Circumstances& now) {
 } // namespace
 
 Transition next(SlotState state, Event event, const Circumstances& circumstances) {
-    assert(is_valid(state));
+    PSOCACHE_ASSERT(is_valid(state));
     const Transition made = transition(state, event, circumstances);
-    assert(is_valid(made.state));
+    PSOCACHE_ASSERT(is_valid(made.state));
     return made;
 }
 

@@ -56,7 +56,7 @@ Captured::Captured(std::string_view api, const Options& options)
 }
 
 AssetId Captured::add(AssetKind kind, const Asset& asset, std::string_view name) {
-    assert(!asset.bytes.empty() && "a capture cannot hold a native object");
+    PSOCACHE_ASSERT(!asset.bytes.empty() && "a capture cannot hold a native object");
     const AssetKey key{kind, name.empty() ? AssetId::of(asset.bytes) : AssetId::of(name)};
     const Asset hashed{.bytes = asset.bytes,
                        .content = asset.content ? asset.content : ContentHash::of(asset.bytes),

@@ -89,7 +89,7 @@ std::optional<ShardId> shard_named(std::string_view name) {
 std::string numbered_name(FileKind kind, std::uint64_t number) {
     const auto found = std::find_if(numbered_extensions.begin(), numbered_extensions.end(),
                                     [&](const auto& entry) { return entry.first == kind; });
-    assert(found != numbered_extensions.end());
+    PSOCACHE_ASSERT(found != numbered_extensions.end());
     return fmt::format("{:016x}{}", number, found->second);
 }
 

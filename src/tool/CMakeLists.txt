@@ -40,7 +40,7 @@ set_source_files_properties(command_line.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON
     SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>"
-    COMPILE_DEFINITIONS PSOCACHE_VERSION="${PROJECT_VERSION}")
+    COMPILE_DEFINITIONS PSOCACHE_VERSION_TEXT="${PROJECT_VERSION}")
 
 add_executable(psocache_tool ${system}/main.cpp)
 set_target_properties(psocache_tool PROPERTIES OUTPUT_NAME psocache)

@@ -102,7 +102,7 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
     CLI::App app("Collects, bakes and checks the pipelines of a game.", "psocache");
     app.require_subcommand(0, 1);
     app.allow_windows_style_options(false);
-    app.set_version_flag("--version", "psocache " PSOCACHE_VERSION, "Print the version and exit");
+    app.set_version_flag("--version", "psocache " PSOCACHE_VERSION_TEXT, "Print the version and exit");
     app.add_flag("--json")->description("Print one JSON object on standard output");
     app.footer("Exit status: 0 done, 1 something failed or a check fell short, 2 unusable arguments or input.\n"
                "Example:\n  psocache bake --help");

@@ -9,8 +9,9 @@
 #include "vulkan/results.hpp"
 #include "vulkan/spirv.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
-#include <cassert>
 #include <cstring>
 
 namespace pso::vulkan {
@@ -50,7 +51,7 @@ public:
 
     [[nodiscard]] Result<> find(const CreateInfo& info) {
         const std::vector<ShaderStage>& stages = info.desc.program.stages;
-        assert(stages.size() == info.shaders.size());
+        PSOCACHE_ASSERT(stages.size() == info.shaders.size());
         for (std::size_t i = 0; i < stages.size(); ++i) {
             if (const Result<> added = add(stages[i], info.shaders[i]); !added) {
                 return with_context(fmt::format("program.stages[{}]", i), added.error());

@@ -4,8 +4,9 @@
 #include "vulkan/check.hpp"
 #include "vulkan/extras.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
-#include <cassert>
 
 namespace pso::vulkan {
 namespace {
@@ -63,7 +64,7 @@ public:
         case blend_enable: return set_targets(vk_.vkCmdSetColorBlendEnableEXT, enable_of);
         case blend_equation: return set_targets(vk_.vkCmdSetColorBlendEquationEXT, equation_of);
         case write_mask: return set_targets(vk_.vkCmdSetColorWriteMaskEXT, mask_of);
-        default: assert(false && "the state is not foldable");
+        default: PSOCACHE_ASSERT(false && "the state is not foldable");
         }
     }
 
@@ -172,7 +173,7 @@ void VulkanBackend::bind(CommandBuffer commands, PipelineKind kind, Pipeline pip
 
 void VulkanBackend::set_state(CommandBuffer commands, DynamicSet states, const VertexInput& input,
                               const RenderState& state, std::uint32_t color_count) {
-    assert((states - context_->info.capabilities.foldable).empty() && color_count <= max_color_targets);
+    PSOCACHE_ASSERT((states - context_->info.capabilities.foldable).empty() && color_count <= max_color_targets);
     const StateSetter setter(context_->vk, std::bit_cast<VkCommandBuffer>(commands), input, state, color_count);
     for_each(states, [&setter](Dynamic one) { setter.set(one); });
 }

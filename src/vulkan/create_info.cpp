@@ -2,8 +2,9 @@
 
 #include "vulkan/chain.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
-#include <cassert>
 #include <cstring>
 
 namespace pso::vulkan {
@@ -34,7 +35,7 @@ VkPipelineColorBlendAttachmentState native_blend(const TargetBlend& target) {
 
 StageInfos::StageInfos(const PsoDesc& desc, Parts parts, std::span<const VkShaderModule> modules, Extras& extras) {
     const Program& program = desc.program;
-    assert(modules.size() == program.stages.size());
+    PSOCACHE_ASSERT(modules.size() == program.stages.size());
     std::size_t constants = 0;
     for (const ShaderStage& stage : program.stages) {
         constants += stage.constants.size();

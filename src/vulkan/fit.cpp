@@ -9,8 +9,9 @@
 #include "vulkan/spirv_interface.hpp"
 #include "vulkan/states.hpp"
 
+#include <psocache/assert.hpp>
+
 #include <algorithm>
-#include <cassert>
 
 namespace pso::vulkan {
 namespace {
@@ -219,7 +220,7 @@ Result<> fit_stages(Stage writer, std::span<const spirv::Varying> outputs, Stage
 Result<> check_fit(const PsoDesc& desc, std::span<const Input> shaders, ByteView layout,
                    MissingAttributes missing_attributes) {
     const std::vector<ShaderStage>& stages = desc.program.stages;
-    assert(shaders.size() == stages.size());
+    PSOCACHE_ASSERT(shaders.size() == stages.size());
     // The extension hook may change any part of the create info.
     if (has_extension(desc)) {
         return {};

@@ -134,6 +134,10 @@ TEST_F(Consumer, WrittenInCLinksAnInstallation) {
 TEST_F(Consumer, AddsASubdirectoryWithoutExceptionsOrRtti) {
     build_and_run("subdirectory", job_system, {"-DPSOCACHE_SOURCE=" + source_dir});
 
+    const Finished misused = run({.program = scratch / "build/misuse"});
+    EXPECT_EQ(misused.status, 3);
+    EXPECT_EQ(misused.out, "engine assert: index < size()\n");
+
     const Bytes rules = read_file(scratch / "build/build.ninja");
     for (const char* mark : {"spdlog__spdlog", "xxHash__xxhash", "volk__volk_headers", "Vulkan__Headers"}) {
         EXPECT_THAT(as_text(rules), HasSubstr(std::string("-Dengine_") + mark));
@@ -145,20 +149,64 @@ TEST_F(Consumer, AddsASubdirectoryWithoutExceptionsOrRtti) {
                                              testing::Not(HasSubstr("VK_NO_PROTOTYPES"))));
 }
 
-TEST_F(Consumer, FetchesFromGitWithClangAndNoGraphicsSdk) {
+TEST_F(Consumer, FetchesFromGitWithClangAndNothingElseInstalled) {
     // A repository of the files as they stand, committed or not.
-    const std::string repository = scratch / "psocache.git";
-    const auto git = [&](Arguments arguments) {
-        must_run({.program = "git",
-                  .arguments = std::move(arguments),
-                  .environment = {{"GIT_DIR", repository}, {"GIT_WORK_TREE", source_dir}},
-                  .directory = source_dir});
+    const auto snapshot = [&](const std::string& name, const std::string& tree, Arguments paths) {
+        const auto git = [&](Arguments arguments) {
+            must_run({.program = "git",
+                      .arguments = std::move(arguments),
+                      .environment = {{"GIT_DIR", scratch / name}, {"GIT_WORK_TREE", tree}},
+                      .directory = tree});
+        };
+        git({"init", "--initial-branch=main"});
+        paths.insert(paths.begin(), "add");
+        git(std::move(paths));
+        git({"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--no-gpg-sign",
+             "--message=Snapshot"});
+        return "-D" + name + "_URL=file://" + scratch / name;
     };
-    git({"init", "--initial-branch=main"});
-    git({"add", "CMakeLists.txt", "cmake", "include", "src"});
-    git({"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--no-gpg-sign", "--message=Snapshot"});
-    build_and_run("fetch_content", custom_backend,
-                  {"-DPSOCACHE_URL=file://" + repository, "-DCMAKE_CXX_COMPILER=clang++-19"});
+    Arguments settings{snapshot("PSOCACHE", source_dir, {"CMakeLists.txt", "cmake", "debug", "include", "src"}),
+                       "-DCMAKE_CXX_COMPILER=clang++-19"};
+    must_run({.program = CMAKE_PROGRAM,
+              .arguments = {"-S", source_dir + "/tests/package/fetch_content", "-B", scratch / "without fetching",
+                            "-DEXAMPLES=" + source_dir + "/docs/examples", settings[0]}});
+
+    // The system's headers stand in for the dependencies' own repositories.
+    settings.insert(settings.end(),
+                    {"-DPSOCACHE_FETCH_DEPENDENCIES=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_spdlog=ON",
+                     snapshot("PSOCACHE_SPDLOG", "/usr", {"include/spdlog", "include/fmt"}),
+                     snapshot("PSOCACHE_XXHASH", "/usr/include", {"xxhash.h"}),
+                     snapshot("PSOCACHE_VULKAN_HEADERS", "/usr", {"include/vulkan", "include/vk_video"}),
+                     snapshot("PSOCACHE_VOLK", "/usr/include", {"volk.h"})});
+    for (const std::string name : {"SPDLOG", "XXHASH", "VULKAN_HEADERS", "VOLK"}) {
+        settings.push_back("-DPSOCACHE_" + name + "_COMMIT=main");
+    }
+    build_and_run("fetch_content", custom_backend, settings);
+    const std::string used = must_run({.program = "ninja", .arguments = {"-C", scratch / "build", "-t", "deps"}});
+    for (const char* fetched :
+         {"spdlog-src/include/spdlog/", "xxhash-src/xxhash.h", "volk-src/volk.h", "headers-src/include/vulkan/"}) {
+        EXPECT_NE(used.find(fetched), std::string::npos) << fetched;
+    }
+}
+
+TEST_F(Consumer, LinksAnInstallationThroughPkgConfigAndDebugsItWithOurViews) {
+    must_run({.program = CMAKE_PROGRAM, .arguments = {"--install", binary_dir, "--prefix", scratch / "prefix"}});
+    must_run({.program = "sh",
+              .arguments = {"-c", "c++ -std=c++20 -g -o debugged \"$0\" $(pkg-config --cflags --libs psocache-vulkan)",
+                            source_dir + "/tests/package/debugged/main.cpp"},
+              .environment = {{"PKG_CONFIG_PATH", scratch / "prefix/lib/pkgconfig"}},
+              .directory = scratch.path()});
+    const std::string shown =
+        must_run({.program = "gdb",
+                  .arguments = {"-nx", "-batch", "-iex", "set debuginfod enabled off", "-x",
+                                scratch / "prefix/share/psocache/psocache_gdb.py", "-ex", "break look", "-ex", "run",
+                                "-ex", "up", "-ex", "info locals", scratch / "debugged"}});
+    for (const char* line : {"shader = ShaderId 00000000000000ab00000000000000cd", "no_layout = LayoutId none",
+                             "empty = Handle (empty)", "waiting = Handle 0x", "(no pipeline)", "(pipeline 0x2a)",
+                             "number = ok = {value = 7}", "done = ok", "missing = not_found: \"no such list\"",
+                             "refused = invalid: \"why not\"", "states = {depth_bias, stencil_reference}"}) {
+        EXPECT_THAT(shown, HasSubstr(line));
+    }
 }
 
 } // namespace

@@ -9,7 +9,7 @@ namespace {
 /// Where one call goes.
 struct Target {
     explicit Target(VkDevice device) : route(find_route(device)) {
-        assert(route != nullptr && "call vulkan::attach first");
+        PSOCACHE_ASSERT(route != nullptr && "call vulkan::attach first");
         const RoutedTether* const tether = route->tether.load(std::memory_order_acquire);
         parts = tether != nullptr ? tether->parts() : nullptr;
     }

@@ -1,4 +1,4 @@
-# An engine without exceptions or RTTI, with psocache in its tree and its own targets for every dependency.
+# An engine without exceptions or RTTI, with psocache in its tree and its own assert and targets for every dependency.
 cmake_minimum_required(VERSION 3.25)
 project(subdirectory CXX)
 include(../example_engine.cmake)
@@ -12,6 +12,8 @@ foreach(dependency IN ITEMS spdlog::spdlog xxHash::xxhash volk::volk_headers Vul
     target_compile_definitions(${name} INTERFACE ${name})
 endforeach()
 target_compile_definitions(engine_spdlog__spdlog INTERFACE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY SPDLOG_NO_EXCEPTIONS)
+
+set(PSOCACHE_ASSERT_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/engine_assert.h" CACHE FILEPATH "")
 
 get_cmake_property(cache_before CACHE_VARIABLES)
 add_subdirectory("${PSOCACHE_SOURCE}" psocache)
@@ -29,3 +31,5 @@ endforeach()
 
 find_library(LOADER vulkan REQUIRED)
 add_example(job_system psocache::vulkan "${LOADER}")
+add_executable(misuse misuse.cpp)
+target_link_libraries(misuse PRIVATE psocache::core)

@@ -1,0 +1,5 @@
+#include <psocache/version.h>
+
+unsigned long psocache_version() {
+    return PSOCACHE_VERSION;
+}
