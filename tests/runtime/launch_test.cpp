@@ -249,13 +249,20 @@ TEST_F(Launches, DrawsAndCompilesGoOnDuringASaveAndReachTheNext) {
     }
 }
 
-TEST_F(Launches, DiscardWarmsTheDiskWithBoundedMemory) {
-    constexpr std::uint32_t count = full_size ? 100'000 : 1'000;
+class Discarding : public Launches, public testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(OnWorkers, Discarding, testing::Bool());
+
+TEST_P(Discarding, WarmsTheDiskWithBoundedMemory) {
+    // Each simulated job takes a thread, which is too slow for the long list.
+    const bool on_workers = GetParam();
+    const std::uint32_t count = full_size && !on_workers ? 100'000 : 1'000;
     options.disk.max_delay = 24h; // So that only unloading writes.
-    simulate(4);
+    if (on_workers) {
+        simulate(4);
+    }
     open();
     const Batch batch = cache->precache(sample_list(count), {.discard = true});
-    jobs.run();
+    on_workers ? jobs.run() : drain();
     EXPECT_TRUE(batch.done());
     EXPECT_EQ(batch.progress().ready, count);
     const FakeCounts counts = driver.counts();
