@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <thread>
 
 namespace demo {
@@ -19,12 +18,6 @@ void tell(const char* level, const std::string& message) {
     std::fprintf(stderr, "%s: %s\n", level, message.c_str());
 }
 
-/// RADV's null device accepts commands, but has no GPU to run them.
-bool can_draw(const Device& device) {
-    constexpr std::uint32_t amd = 0x1002;
-    return device.properties().vendorID != amd || std::getenv("RADV_FORCE_FAMILY") == nullptr;
-}
-
 Milliseconds median(std::vector<Milliseconds> times) {
     std::sort(times.begin(), times.end());
     return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
@@ -33,8 +26,12 @@ Milliseconds median(std::vector<Milliseconds> times) {
 class Launch {
 public:
     Launch(const Arguments& arguments, const Device& device)
-        : arguments_(arguments), device_(device), scene_(make_scene(arguments.scene)), traced_(arguments.ray_tracing ? marble_descs(arguments.marbles()) : std::vector<pso::PsoDesc>()), route_{std::chrono::seconds(arguments.route), scene_.size()} {
-        if (can_draw(device) && (arguments.draw || arguments.route == 0)) {
+        : arguments_(arguments),
+          device_(device),
+          scene_(make_scene(arguments.scene)),
+          traced_(arguments.ray_tracing ? marble_descs(arguments.marbles()) : std::vector<pso::PsoDesc>()),
+          route_{std::chrono::seconds(arguments.route), scene_.size()} {
+        if (device.can_draw() && (arguments.draw || arguments.route == 0)) {
             renderer_ = std::make_unique<Renderer>(device, scene_, arguments.marbles());
         }
     }
@@ -104,8 +101,8 @@ private:
             std::this_thread::sleep_until(start);
             // The world stands still during a hitch.
             const std::chrono::nanoseconds blocked_before = std::exchange(blocked, game.cache().stats().blocked);
-            played += std::clamp<std::chrono::nanoseconds>(start - std::exchange(last, start) - (blocked - blocked_before),
-                                                           {}, longest_step);
+            played += std::clamp<std::chrono::nanoseconds>(
+                start - std::exchange(last, start) - (blocked - blocked_before), {}, longest_step);
 
             const Game::Frame frame = game.draw_frame(route_.in_view(played));
             times.emplace_back(frame.time);

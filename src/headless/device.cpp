@@ -235,6 +235,16 @@ const VkPhysicalDeviceProperties& Device::properties() const {
     return state_->properties;
 }
 
+bool Device::can_draw() const {
+    // Vulkan has no way to ask.
+    constexpr std::uint32_t amd = 0x1002;
+    const char* const preloaded = std::getenv("LD_PRELOAD");
+    const bool shimmed =
+        preloaded != nullptr && std::string_view(preloaded).find("_drm_shim") != std::string_view::npos;
+    return properties().deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
+           !(shimmed || (properties().vendorID == amd && std::getenv("RADV_FORCE_FAMILY") != nullptr));
+}
+
 VkFormatProperties Device::format_properties(VkFormat format) const {
     VkFormatProperties result{};
     vkGetPhysicalDeviceFormatProperties(state_->gpu, format, &result);

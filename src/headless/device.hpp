@@ -52,6 +52,8 @@ public:
     [[nodiscard]] const VolkDeviceTable& vk() const;
 
     [[nodiscard]] const VkPhysicalDeviceProperties& properties() const;
+    /// False for RADV's null device, and under one of Mesa's shims: they take commands, but no GPU runs them.
+    [[nodiscard]] bool can_draw() const;
     [[nodiscard]] VkFormatProperties format_properties(VkFormat format) const;
     /// The first of the memory types in `allowed` that has all of `wanted`.
     [[nodiscard]] Result<std::uint32_t> memory_type(std::uint32_t allowed, VkMemoryPropertyFlags wanted) const;

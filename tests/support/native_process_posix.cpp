@@ -11,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <system_error>
 
 namespace pso::test {
@@ -71,6 +72,11 @@ public:
     PosixProcess(const Command& command, const std::string& error_file) {
         Arguments arguments = command.arguments;
         arguments.insert(arguments.begin(), command.program);
+        // The system cannot start a program for another processor by itself.
+        if (const char* emulator = std::getenv("PSOCACHE_EMULATOR");
+            emulator != nullptr && command.program == own_executable()) {
+            arguments.insert(arguments.begin(), emulator);
+        }
         std::vector<std::string> environment = changed_environment(command.environment);
 
         posix_spawn_file_actions_t actions;
@@ -81,7 +87,7 @@ public:
         if (!command.directory.empty()) {
             posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
         }
-        const int error = posix_spawnp(&pid_, command.program.c_str(), &actions, nullptr,
+        const int error = posix_spawnp(&pid_, arguments[0].c_str(), &actions, nullptr,
                                        null_terminated(arguments).data(), null_terminated(environment).data());
         posix_spawn_file_actions_destroy(&actions);
         if (error != 0) {

@@ -11,7 +11,7 @@ public:
     Source& source() override { return rig_.source; }
     PsoDesc graphics() override { return plain_graphics(); }
     PsoDesc compute() override { return plain_compute(); }
-    bool keeps_pipelines() override { return Which == Driver::radv_null; }
+    bool keeps_pipelines() override { return Which != Driver::lavapipe; }
 
 private:
     Rig rig_{Which};
@@ -19,6 +19,10 @@ private:
 
 INSTANTIATE_TEST_SUITE_P(Lavapipe, Conformance, testing::Values(&make_subject<VulkanSubject<Driver::lavapipe>>));
 INSTANTIATE_TEST_SUITE_P(Radv, Conformance, testing::Values(&make_subject<VulkanSubject<Driver::radv_null>>));
+// For tests/drivers/run.
+INSTANTIATE_TEST_SUITE_P(Given, Conformance,
+                         testing::ValuesIn(std::vector(std::getenv("PSOCACHE_GIVEN_DRIVER") != nullptr ? 1U : 0U,
+                                                       &make_subject<VulkanSubject<Driver::given>>)));
 
 } // namespace
 } // namespace pso::test

@@ -131,12 +131,6 @@ private:
     VkCommandBuffer commands_ = VK_NULL_HANDLE;
 };
 
-/// RADV's null device takes commands, but has no GPU to run them; and Vulkan has no way to ask.
-bool is_null_device(const headless::Device& device) {
-    constexpr std::uint32_t amd = 0x1002;
-    return device.properties().vendorID == amd && std::getenv("RADV_FORCE_FAMILY") != nullptr;
-}
-
 } // namespace
 
 Workload vulkan_workload(const headless::Device& device, std::uint32_t pipelines) {
@@ -161,7 +155,7 @@ Workload vulkan_workload(const headless::Device& device, std::uint32_t pipelines
                                   .layout = layout,
                                   .targets = unwrap(vulkan::subpass_targets(pass, pass_recipe, 0))});
     }
-    if (!is_null_device(device)) {
+    if (device.can_draw()) {
         const auto canvas = std::make_shared<Canvas>(device);
         canvas->create();
         workload.draw = [canvas](Pipeline pipeline) {

@@ -41,6 +41,9 @@ std::string manifests(Driver driver) {
 } // namespace
 
 std::vector<std::pair<std::string, std::string>> driver_environment(Driver driver) {
+    if (driver == Driver::given) {
+        return {};
+    }
     const std::string paths = manifests(driver);
     std::vector<std::pair<std::string, std::string>> variables{
         {"VK_ICD_FILENAMES", paths},

@@ -14,6 +14,7 @@ enum class Driver : std::uint8_t {
     radv_null_other, ///< The same for another GPU, and so another Identity.
     latest,          ///< The lavapipe under the prefix PSOCACHE_LATEST, which has mesh shaders, ray tracing and heaps.
     radv_newer,      ///< Like `radv_null` with ray tracing, from the folder PSOCACHE_MESA. Only children can use it.
+    given,           ///< Whichever the environment picks. It keeps a cache, and need not draw.
 };
 
 /// Names and values for a child process. They also turn the driver's own disk cache off.
