@@ -7,9 +7,9 @@ endfunction()
 
 psocache_add_example(custom_backend psocache::core)
 
-add_library(example_ray_tracing OBJECT ray_tracing.cpp)
-psocache_configure(example_ray_tracing)
-target_link_libraries(example_ray_tracing PRIVATE psocache::core)
+add_library(example_fragments OBJECT early_start.cpp ray_tracing.cpp)
+psocache_configure(example_fragments)
+target_link_libraries(example_fragments PRIVATE psocache::core)
 
 if(TARGET psocache::d3d12)
     add_subdirectory(d3d12)

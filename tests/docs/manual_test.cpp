@@ -45,6 +45,17 @@ std::string without_spaces(std::string text) {
     return text;
 }
 
+/// What links to the page may end with, after their `#`.
+std::vector<std::string> anchors_of(const fs::path& page) {
+    std::vector<std::string> anchors = pieces(text_of(page), "## ", "\n");
+    for (std::string& anchor : anchors) {
+        std::erase_if(anchor, [](unsigned char c) { return std::isalnum(c) == 0 && c != ' ' && c != '-'; });
+        std::ranges::transform(anchor, anchor.begin(),
+                               [](unsigned char c) { return static_cast<char>(c == ' ' ? '-' : std::tolower(c)); });
+    }
+    return anchors;
+}
+
 TEST(Manual, TakesEverySnippetFromACompiledExample) {
     std::string examples;
     for (const fs::path& example : files_in(root / "docs/examples", {".cpp", ".hpp"})) {
@@ -60,12 +71,17 @@ TEST(Manual, TakesEverySnippetFromACompiledExample) {
     EXPECT_GT(snippets, 0);
 }
 
-TEST(Manual, LinksOnlyToFilesThatExist) {
+TEST(Manual, LinksOnlyToFilesAndHeadingsThatExist) {
     for (const fs::path& page : pages()) {
         for (const std::string& link : pieces(text_of(page), "](", ")")) {
             // A lambda's parameters follow the same two characters, and have spaces.
             if (!link.starts_with("https://") && link.find(' ') == std::string::npos) {
-                EXPECT_TRUE(fs::exists(page.parent_path() / link.substr(0, link.find('#')))) << page << ": " << link;
+                const std::size_t hash = link.find('#');
+                const fs::path target = hash == 0 ? page : page.parent_path() / link.substr(0, hash);
+                ASSERT_TRUE(fs::exists(target)) << page << ": " << link;
+                if (hash != std::string::npos) {
+                    EXPECT_THAT(anchors_of(target), testing::Contains(link.substr(hash + 1))) << page;
+                }
             }
         }
     }
