@@ -88,16 +88,15 @@ private:
     }
 
     std::vector<Milliseconds> walk_route(Game& game) {
-        using Clock = std::chrono::steady_clock;
         constexpr std::chrono::nanoseconds refresh = std::chrono::nanoseconds(std::chrono::seconds(1)) / 60;
         constexpr std::chrono::nanoseconds longest_step = std::chrono::milliseconds(250);
         RouteFigures& walk = figures_.route.emplace();
         std::vector<Milliseconds> times;
         std::chrono::nanoseconds played{};
         std::chrono::nanoseconds blocked = game.cache().stats().blocked;
-        for (Clock::time_point last = Clock::now(); played < route_.length;) {
+        for (auto last = std::chrono::steady_clock::now(); played < route_.length;) {
             game.prime_during_play();
-            const Clock::time_point start = std::max(last + refresh, Clock::now());
+            const auto start = std::max(last + refresh, std::chrono::steady_clock::now());
             std::this_thread::sleep_until(start);
             // The world stands still during a hitch.
             const std::chrono::nanoseconds blocked_before = std::exchange(blocked, game.cache().stats().blocked);

@@ -183,6 +183,11 @@ bool Attempts::perform(SlotLock& lock, Goal goal, Caller caller) {
     if (demand_for(slot).request) {
         slot.history.note_asked();
     }
+    for (const Member* member = slot.members; member != nullptr && caller.for_draw; member = member->next) {
+        if (member->batch->playhead != nullptr) {
+            member->batch->playhead->note_late(*member);
+        }
+    }
     const auto hear = [&](bool stuck, const Attempt& inner) {
         set_stuck(attempt, stuck, &inner == &attempt, ending, caller);
     };

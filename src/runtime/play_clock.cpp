@@ -1,7 +1,6 @@
 #include "runtime/play_clock.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace pso::runtime {
 namespace {
@@ -16,23 +15,22 @@ constexpr Nanoseconds last_reading = std::chrono::hours(24);
 
 } // namespace
 
-void PlayClock::set_phase(Phase phase) {
+void PlayClock::set_phase(Phase phase, Nanoseconds blocked) {
     const bool plays = phase == Phase::streaming || phase == Phase::gameplay;
     if (plays && !playing()) {
-        resumed_.store(clock_->now(), std::memory_order_relaxed);
+        frame_start_.store(clock_->now() - blocked, std::memory_order_relaxed);
     }
     has_phases_.store(true, std::memory_order_relaxed);
     playing_.store(plays);
 }
 
 std::optional<Nanoseconds> PlayClock::end_frame(std::uint32_t next_frame, Nanoseconds blocked) {
-    const Nanoseconds waited = blocked - std::exchange(blocked_, blocked);
     if (!playing()) {
         return std::nullopt;
     }
-    const Nanoseconds end = clock_->now();
-    const Nanoseconds start = std::max(std::exchange(frame_start_, end), resumed_.load(std::memory_order_relaxed));
-    const Nanoseconds length = std::max(end - start - waited, Nanoseconds{});
+    const Nanoseconds end = clock_->now() - blocked;
+    // Several threads can wait for longer than a frame between them.
+    const Nanoseconds length = std::max(end - frame_start_.exchange(end, std::memory_order_relaxed), Nanoseconds{});
     const Nanoseconds played = now() + std::min(length, longest_frame);
     now_.store(played, std::memory_order_relaxed);
     if (played - last_reading_ >= between_readings && played <= last_reading) {

@@ -17,9 +17,9 @@ class PlayClock {
 public:
     explicit PlayClock(const Clock& clock) : clock_(&clock) {}
 
-    void set_phase(Phase phase);
-    /// `next_frame` is the number of the one that begins, and `blocked` all that draws have waited so far.
-    /// Returns the length of the frame, if it was one of play.
+    // In both, `blocked` is all that draws have waited so far.
+    void set_phase(Phase phase, Nanoseconds blocked);
+    /// `next_frame` is the number of the one that begins. Returns the length of the frame, if it was one of play.
     std::optional<Nanoseconds> end_frame(std::uint32_t next_frame, Nanoseconds blocked);
 
     [[nodiscard]] bool playing() const { return playing_.load(); }
@@ -36,16 +36,12 @@ private:
     };
 
     const Clock* clock_;
-    std::atomic<bool> has_phases_{false}; ///< It orders nothing.
-    std::atomic<bool> playing_{false};    ///< Setting it publishes `resumed_`.
-    std::atomic<Nanoseconds> resumed_{Nanoseconds{}};
+    std::atomic<bool> has_phases_{false};                 ///< It orders nothing.
+    std::atomic<bool> playing_{false};                    ///< Setting it publishes `frame_start_`.
+    std::atomic<Nanoseconds> frame_start_{Nanoseconds{}}; ///< The clock, less `blocked`.
     std::atomic<Nanoseconds> now_{Nanoseconds{}};
     StableArray<Reading> readings_;
-
-    // These are for `end_frame`.
-    Nanoseconds frame_start_ = Nanoseconds::min();
-    Nanoseconds blocked_{};
-    Nanoseconds last_reading_{};
+    Nanoseconds last_reading_{}; ///< It is for `end_frame` alone.
 };
 
 } // namespace pso::runtime

@@ -36,7 +36,8 @@ void Playhead::set_members(std::span<const Member> members) {
     members_ = {members.begin(), std::ranges::lower_bound(members, Usage::never, {}, &Member::due_ms)};
     double total_cost = 0;
     for (const Member& member : members_) {
-        if (const std::uint32_t due_ms = list::step_of(member.due_ms); steps_.empty() || steps_.back().due_ms != due_ms) {
+        if (const std::uint32_t due_ms = list::step_of(member.due_ms);
+            steps_.empty() || steps_.back().due_ms != due_ms) {
             steps_.emplace_back(due_ms);
         }
         Step& step = steps_.back();
@@ -44,11 +45,11 @@ void Playhead::set_members(std::span<const Member> members) {
         step.unsettled_cost.add(member.cost);
         step.unfinished.fetch_add(1, std::memory_order_relaxed);
         total_cost += member.cost;
-        seen_.push_back(member.slot->history.drawn());
+        sightings_.push_back(member.slot->history.drawn() ? Sighting::before_the_batch : Sighting::none);
     }
     // Costs are in microseconds, or all 1 if the list has none. With nothing to go by, compiles are taken to be slow.
     const double mean_cost = total_cost / static_cast<double>(std::max<std::size_t>(members_.size(), 1));
-    first_guess_ = start_.compile_time.count() > 0 ? start_.compile_time / std::max(mean_cost, 1.0)
+    first_guess_ = start_.compile_time.count() > 0 ? Seconds(start_.compile_time) / std::max(mean_cost, 1.0)
                    : mean_cost > 1                 ? Seconds(std::chrono::microseconds(2))
                                                    : Seconds(1);
 }
@@ -65,7 +66,8 @@ void Playhead::count_work(const Member& member, Nanoseconds duration, schedule::
     if (load != schedule::Load::unknown) {
         compiling_.store(load == schedule::Load::compile, std::memory_order_relaxed);
     }
-    if (load == schedule::Load::compile || (load == schedule::Load::unknown && compiling_.load(std::memory_order_relaxed))) {
+    if (load == schedule::Load::compile ||
+        (load == schedule::Load::unknown && compiling_.load(std::memory_order_relaxed))) {
         compile_ns_.add(duration.count());
         compiled_cost_.add(member.cost);
         compiles_.add(load == schedule::Load::compile ? 1 : 0);
@@ -75,9 +77,15 @@ void Playhead::count_work(const Member& member, Nanoseconds duration, schedule::
 void Playhead::count_settled(const Member& member) {
     if (Step* const step = step_of(member)) {
         step->unsettled_cost.add(-std::int64_t{member.cost});
-        if (member.stage != Member::Stage::unattached && member.slot->history.get().first_draw == FirstDraw::late) {
-            late_.store(static_cast<std::size_t>(&member - members_.data()), std::memory_order_relaxed);
-        }
+    }
+    if (member.stage != Member::Stage::unattached && member.slot->history.get().first_draw == FirstDraw::late) {
+        note_late(member);
+    }
+}
+
+void Playhead::note_late(const Member& member) {
+    if (member.due_ms != Usage::never) {
+        late_.store(static_cast<std::size_t>(&member - members_.data()), std::memory_order_relaxed);
     }
 }
 
@@ -103,10 +111,8 @@ Headway Playhead::headway(const Progress& progress) const {
     return headway;
 }
 
-bool Playhead::is_newly_drawn(std::size_t member) {
-    const bool drawn = !seen_[member] && members_[member].slot->history.drawn();
-    seen_[member] = seen_[member] || drawn;
-    return drawn;
+bool Playhead::is_drawn(std::size_t member) const {
+    return sightings_[member] != Sighting::before_the_batch && members_[member].slot->history.drawn();
 }
 
 void Playhead::follow(Nanoseconds play_time, std::vector<Slot*>& nearby) {
@@ -120,7 +126,10 @@ void Playhead::follow(Nanoseconds play_time, std::vector<Slot*>& nearby) {
     // Each PSO that is drawn before its time moves the position on by one member, so a stray one changes little.
     std::size_t early = 0;
     for (std::size_t member = next_; member < std::min(next_ + lookout, members_.size()); ++member) {
-        early += is_newly_drawn(member) ? 1 : 0;
+        if (sightings_[member] == Sighting::none && is_drawn(member)) {
+            sightings_[member] = Sighting::counted;
+            ++early;
+        }
     }
     if (early > 0) {
         position_ = due_of(members_[next_ + early - 1]);
@@ -139,7 +148,9 @@ void Playhead::follow_detour(std::vector<Slot*>& nearby) {
         return;
     }
     for (std::size_t member = detour_, end = std::min(detour_ + lookout, members_.size()); member < end; ++member) {
-        detour_ = is_newly_drawn(member) ? member : detour_;
+        if (due_of(members_[member]) <= due_of(members_[detour_]) + time_after_detour && is_drawn(member)) {
+            detour_ = member;
+        }
     }
 
     const Seconds here = due_of(members_[detour_]);
@@ -167,7 +178,7 @@ void Playhead::follow_detour(std::vector<Slot*>& nearby) {
 }
 
 Seconds Playhead::from_now(std::uint32_t due_ms) const {
-    return std::max(milliseconds(due_ms) - position_, Seconds{}) / pace_;
+    return std::max<Seconds>(milliseconds(due_ms) - position_, {}) / pace_;
 }
 
 Seconds Playhead::time_for_a_cost() {

@@ -34,6 +34,8 @@ public:
     // Any thread may call these. They take no lock.
     void count_work(const Member& member, Nanoseconds duration, schedule::Load load);
     void count_settled(const Member& member);
+    /// A draw has found the member not ready.
+    void note_late(const Member& member);
     void count_priming(Nanoseconds duration) { priming_.add(duration); }
     void count_finished(const Member& member);
     [[nodiscard]] bool playable() const { return playable_.load(std::memory_order_acquire); }
@@ -75,13 +77,18 @@ private:
         std::uint64_t cost = 0;
         std::uint64_t ns = 0;
     };
+    enum class Sighting : std::uint8_t {
+        none,
+        before_the_batch, ///< Its draws say nothing of where play is.
+        counted,          ///< It has moved the position.
+    };
     static constexpr std::size_t nowhere = ~std::size_t{0};
 
     [[nodiscard]] Step* step_of(const Member& member);
     [[nodiscard]] list::Seconds from_now(std::uint32_t due_ms) const;
     [[nodiscard]] list::Seconds time_for_a_cost();
-    /// True once for each member, when it is first seen to have been drawn with.
-    [[nodiscard]] bool is_newly_drawn(std::size_t member);
+    /// Whether the member has had its first draw since the batch began.
+    [[nodiscard]] bool is_drawn(std::size_t member) const;
     void follow_detour(std::vector<Slot*>& nearby);
 
     const Start start_;
@@ -99,9 +106,9 @@ private:
     Tally older_, newer_;
     Nanoseconds play_time_;
     list::Seconds position_;
-    double pace_ = 1; ///< Of play, against the recording.
+    double pace_ = 1;      ///< Of play, against the recording.
     std::size_t next_ = 0; ///< The first member past the position.
-    std::vector<bool> seen_;
+    std::vector<Sighting> sightings_;
     std::size_t detour_ = nowhere;
     std::optional<list::Seconds> detour_in_hand_;
 

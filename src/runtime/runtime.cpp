@@ -61,8 +61,8 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
                       trace_, clock_}),
       primers_({keeper_, batches_, slots_, interner_, graph_, timings_, trace_, clock_}),
       pacer_(pool_, play_, trace_),
-      precacher_({options_, interner_, slots_, keeper_, batches_, builder_, generics_, pacer_, play_, recorder_, late_content_, pool_, store_,
-                  recording_file_, failures_, counters_, owner}),
+      precacher_({options_, interner_, slots_, keeper_, batches_, builder_, generics_, pacer_, play_, recorder_,
+                  late_content_, pool_, store_, recording_file_, failures_, counters_, owner}),
       explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
                   counters_, timings_, trace_, captured_, owner}) {
     if (captured_ != nullptr) {
@@ -150,7 +150,7 @@ void Runtime::set_phase(Phase phase) {
     using schedule::Pace;
     const Pace in_play = phase == Phase::streaming ? Pace::background : Pace::paused;
     pool_.set_pace(phase == Phase::boot || phase == Phase::loading ? Pace::full : in_play);
-    play_.set_phase(phase);
+    play_.set_phase(phase, Nanoseconds(counters_.blocked_ns.get()));
     pacer_.replan();
     trace_.phase_changed();
 }

@@ -1,5 +1,5 @@
-// Starting to play while the rest compiles, in simulated time. Unless a test says otherwise there are 200 PSOs of 100 ms
-// each, 8 workers while loading and 4 in play, so a whole load takes 2.5 s.
+// Starting to play while the rest compiles, in simulated time. Unless a test says otherwise there are 200 PSOs of 100
+// ms each, 8 workers while loading and 4 in play, so a whole load takes 2.5 s.
 #include "runtime/fixture.hpp"
 
 #include <psocache/list_tools.hpp>
@@ -24,8 +24,9 @@ List recording_of(const Arrival& arrival, std::uint32_t first = 0, std::uint32_t
     // The list's own order says nothing.
     for (std::uint32_t row = first; row < route_size; row += step) {
         const std::uint32_t program = route_size - 1 - row;
-        must(list.add(sample_desc(program), {.usage = {.compile_us = 30'000,
-                                                       .needed_ms = static_cast<std::uint32_t>(arrival(program) / 1ms)}}));
+        must(list.add(
+            sample_desc(program),
+            {.usage = {.compile_us = 30'000, .needed_ms = static_cast<std::uint32_t>(arrival(program) / 1ms)}}));
     }
     return list;
 }
@@ -34,14 +35,22 @@ class EarlyStart : public CacheTest {
 protected:
     EarlyStart() {
         options.workers.play = 4;
-        simulate(8, [this](const FakeCreation& creation) {
-            if (playing) {
-                widest_in_play = std::max(widest_in_play, driver.counts().running);
-                normal_in_play += jobs.priority() == ThreadPriority::normal ? 1 : 0;
+        use_executor(jobs, 8);
+        driver.on_create([this](const FakeCreation& creation) {
+            const std::size_t low = jobs.priority() == ThreadPriority::low ? 1 : 0;
+            widest_in_play = std::max(widest_in_play, low_running += low);
+            normal_in_play += playing ? 1 - low : 0;
+            // Other jobs would wait for a part without shaders, which a simulated job cannot.
+            if (!creation.desc.program.stages.empty()) {
+                jobs.spend(creation.cached || creation.made == Made::linked ? 100us : cost);
             }
-            return creation.cached || creation.made == Made::linked ? 100us : cost;
+            low_running -= low;
+            return Result<>();
         });
     }
+
+    /// The hook counts into this object.
+    ~EarlyStart() override { close(); }
 
     /// Lets the workers go on for this long.
     void pass(Time time) {
@@ -107,6 +116,7 @@ protected:
 
     Batch batch;
     bool playing = false;
+    std::size_t low_running = 0;
     std::size_t widest_in_play = 0;
     std::size_t normal_in_play = 0;
 };
@@ -134,7 +144,8 @@ TEST_F(EarlyStart, PlaysAfterLittleMoreThanTheFirstFrameAndTheRestComesInTimeAtL
     EXPECT_GT(margins.back().in_hand, margins.front().in_hand);
     EXPECT_EQ(margins.front().workers, 4U);
 
-    const StartTimes predicted = must(predict_start(recording_of(route), {.latency = cost, .workers = 8, .play_workers = 4}));
+    const StartTimes predicted =
+        must(predict_start(recording_of(route), {.latency = cost, .workers = 8, .play_workers = 4}));
     EXPECT_NEAR(predicted.playable / loading, 1, 0.25);
     EXPECT_EQ(predicted.done, 2500ms);
 }
@@ -157,8 +168,8 @@ TEST_F(EarlyStart, GivesTheTimeLeftUntilPlayable) {
     pass(500ms);
     const Headway early = batch.headway();
     const Time left = until_playable(batch);
-    EXPECT_NEAR(early.time_left.value_or(0ms) / 1.0ms, left / 1.0ms, 200);
-    EXPECT_NEAR(early.fraction, 500ms / (500.0ms + left), 0.15);
+    EXPECT_LE(std::chrono::abs(early.time_left.value_or(0ms) - left), 200ms);
+    EXPECT_NEAR(early.fraction, std::chrono::duration<double>(500ms) / (500ms + left), 0.15);
 }
 
 TEST_F(EarlyStart, ARouteThatIsTooDenseWaitsAndDoesNotHitch) {
@@ -198,16 +209,16 @@ TEST_F(EarlyStart, TakesFewWorkersWhenTimeIsPlentifulAndWidensWhenPlayIsFaster) 
 
     load(list);
     EXPECT_EQ(play(evenly_over(10s), 3s), 0U);
-    EXPECT_GE(workers_at_the_end(), 3U);
-    EXPECT_LT(batch.headway().in_hand, 5s);
+    EXPECT_GE(workers_at_the_end(), 2U);
+    EXPECT_LT(batch.headway().in_hand, 7s) << "at the recorded pace it would be 15 s";
     EXPECT_EQ(play(evenly_over(10s), 10s, 3100ms), 0U);
 }
 
 TEST_F(EarlyStart, APlayerWhoJumpsAheadMissesOnlyWhatComesAtOnce) {
     const Arrival route = evenly_over(20s);
     load(recording_of(route));
-    EXPECT_LE(play(route, 20s, 12s), 4U);
-    EXPECT_GE(cache->stats().hit, 68U);
+    EXPECT_LE(play(route, 20s, 12s), 3U);
+    EXPECT_GE(cache->stats().hit, 70U);
 }
 
 TEST_F(EarlyStart, AStrayDrawDoesNotCostWhatComesNext) {

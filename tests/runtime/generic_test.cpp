@@ -97,7 +97,7 @@ TEST_F(GenericPrograms, GoOnDrawingForASpecialisationThatTheDriverRefuses) {
 
 TEST_F(GenericPrograms, AreBoundAndPinnedByABinderWithTheDrawsOwnFoldedState) {
     options.fold = true;
-    capabilities().foldable = {Dynamic::cull_mode};
+    capabilities().foldable = {Dynamic::cull};
     load();
     PsoDesc desc = specialised({{0, 7}});
     desc.state.raster.cull = Cull::front;
@@ -121,7 +121,8 @@ TEST_F(GenericPrograms, AreBoundAndPinnedByABinderWithTheDrawsOwnFoldedState) {
 TEST_F(GenericPrograms, CanBeLoadedAloneAndComeWithAListsRows) {
     open();
     must(cache->declare_generic({sample_shader(1), {decides_at_run_time}}));
-    cache->precache_generic(std::array{declare(specialised({{0, 1}})), declare(specialised({{0, 2}})), declare(5)}).wait();
+    cache->precache_generic(std::array{declare(specialised({{0, 1}})), declare(specialised({{0, 2}})), declare(5)})
+        .wait();
     EXPECT_THAT(order(), ElementsAre(1, 5));
     EXPECT_EQ(status(declare(specialised({{0, 1}}))), Status::generic);
 
