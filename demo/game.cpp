@@ -25,13 +25,14 @@ pso::Options cache_options(const Arguments& arguments, bool can_prime) {
             .fold = arguments.fold,
             .resident_budget = arguments.resident_budget,
             .trace = !arguments.report.empty(),
-            .workers = {.cap = arguments.workers, .play = arguments.early_start ? arguments.play_workers.value_or(workers / 2) : 0}};
+            .workers = {.cap = arguments.workers,
+                        .play = arguments.early_start ? arguments.play_workers.value_or(workers / 2) : 0}};
 }
 
 } // namespace
 
-Game::Game(const pso::headless::Device& device, std::unique_ptr<pso::Backend> backend, std::span<const Material> scene, Renderer* renderer,
-           const Arguments& arguments)
+Game::Game(const pso::headless::Device& device, std::unique_ptr<pso::Backend> backend, std::span<const Material> scene,
+           Renderer* renderer, const Arguments& arguments)
     : scene_(scene),
       renderer_(renderer),
       arguments_(arguments),
@@ -77,7 +78,8 @@ void Game::load(const pso::List* shipped) {
     if (shipped != nullptr) {
         wait_behind_loading_screen(cache_->precache_with_recorded(*shipped, {.early_start = arguments_.early_start}));
     } else {
-        wait_behind_loading_screen(arguments_.generic ? cache_->precache_generic(handles_) : cache_->precache(handles_));
+        wait_behind_loading_screen(arguments_.generic ? cache_->precache_generic(handles_)
+                                                      : cache_->precache(handles_));
     }
 }
 

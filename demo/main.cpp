@@ -206,6 +206,9 @@ Exit launch(Arguments arguments) {
     if (!device.has("dynamicRendering")) {
         return refuse({.message = "the demo needs a device with dynamic rendering"});
     }
+    if (arguments.fold && arguments.route != 0 && !device.can_draw()) {
+        return refuse({.message = "--fold records commands on a route, and this device has no GPU to take them"});
+    }
     if (arguments.scene.mesh && !(device.has("taskShader") && device.has("meshShader"))) {
         tell("warning", "this device has no task and mesh shaders, so vertex shaders draw everything");
         arguments.scene.mesh = false;

@@ -203,7 +203,8 @@ void Renderer::end_pass() {
 }
 
 void Renderer::draw(const Object& object, const Material& material) {
-    vk_.vkCmdPushConstants(commands(), layout_, push_constant_range.stageFlags, 0, sizeof object.constants, &object.constants);
+    vk_.vkCmdPushConstants(commands(), layout_, push_constant_range.stageFlags, 0, sizeof object.constants,
+                           &object.constants);
     if (material.desc.program.kind == pso::PipelineKind::mesh) {
         vk_.vkCmdDrawMeshTasksEXT(commands(), 1, 1, 1);
         return;

@@ -21,7 +21,8 @@ struct Route {
     /// When the material comes into view. Whatever else is drawn comes with the last.
     [[nodiscard]] std::chrono::duration<double> arrival(std::size_t material) const {
         const std::size_t before = std::clamp(material + 1, at_once(), materials) - at_once();
-        return length * static_cast<double>(before) / static_cast<double>(std::max<std::size_t>(materials - at_once(), 1));
+        return length * static_cast<double>(before) /
+               static_cast<double>(std::max<std::size_t>(materials - at_once(), 1));
     }
 };
 

@@ -91,7 +91,9 @@ Figures draw_unrecorded(const Scenario& scenario, const std::string& directory) 
     cache->set_phase(pso::Phase::gameplay);
 
     pso::Binder binder(*cache);
-    binder.begin(pso::vulkan::commands(begin_commands(*device)));
+    if (scenario.fold) {
+        binder.begin(pso::vulkan::commands(begin_commands(*device)));
+    }
     std::vector<double> times;
     for (std::uint32_t draw = 0; draw < scenario.draws; ++draw) {
         pso::PsoDesc desc = programs[draw % programs.size()];

@@ -145,16 +145,17 @@ void add_routes(Suite& suite, DriverTraits driver) {
         suite.add("route/" + name, 1, [=] {
             const std::string list = workload.folder + "/route.psolist";
             record_route(workload, launch.route, list);
-            const pso::Options options{
-                .directory = launch.start == Start::warm ? workload.folder + "/psocache" : workload.cache("route", Start::cold),
-                .record = false,
-                .fast_link = launch.fast_link,
-                .workers = {.cap = workers, .play = std::max(workers / 2, 1U)}};
+            const pso::Options options{.directory = launch.start == Start::warm ? workload.folder + "/psocache"
+                                                                                : workload.cache("route", Start::cold),
+                                       .record = false,
+                                       .fast_link = launch.fast_link,
+                                       .workers = {.cap = workers, .play = std::max(workers / 2, 1U)}};
             return in_child([&] { return start_early(workload, launch, list, options); });
         });
         const bool main = name == "even";
         const auto bound = [&](double value) { return main ? std::optional(value) : std::nullopt; };
-        suite.add({fmt::format("Playable, {}, against fossilize-replay", title), "route/" + name, peer, Goal::faster, bound(10)});
+        suite.add({fmt::format("Playable, {}, against fossilize-replay", title), "route/" + name, peer, Goal::faster,
+                   bound(10)});
         suite.add({"  against the first frame alone", "route/" + name, alone, Goal::within, bound(1.25)});
         if (launch.plays) {
             suite.add({"  PSOs that a draw missed", "route/" + name, "", Goal::under, 0, "missed"});

@@ -52,7 +52,8 @@ vec3 bumped(vec3 n, float height) {
 }
 
 void main() {
-    vec3 p = solid * (generic ? object.frequency : fixed_frequency);
+    // Without `precise`, a compiler may fold the fixed values into their neighbours, which rounds differently.
+    precise vec3 p = solid * (generic ? object.frequency : fixed_frequency);
     float coarse = fractal_noise(p, generic ? object.octaves : fixed_octaves, variant);
     float fine = fractal_noise(3.0 * p + 2.0 * coarse, 2, variant);
     vec3 n = bumped(normalize(gl_FrontFacing ? normal : -normal), 0.004 * object.scale * fine);

@@ -23,7 +23,8 @@ float noise(vec3 p, uint seed) {
 }
 
 float fractal_noise(vec3 p, int octaves, uint seed) {
-    float sum = 0.0, weight = 0.6;
+    precise float sum = 0.0;
+    float weight = 0.6;
     for (int i = 0; i < octaves; ++i) {
         sum += weight * noise(p, seed);
         p = p.yzx * 2.03 + 1.7;

@@ -59,7 +59,8 @@ struct WorkerOptions {
     /// A creation that takes longer is reported as failed, and nothing waits for it any more. If it does return, its
     /// pipeline is used. This is real time, whatever `Options::clock` says. 0, or `deterministic`: no limit.
     std::chrono::milliseconds compile_timeout{60'000};
-    /// The most low-priority workers that a batch with `early_start` takes during play. 0: as many as `background`.
+    /// The most low-priority workers that a batch with `early_start` takes during play, beside those of `background`.
+    /// 0: as many as `background`.
     std::uint32_t play = 0;
 };
 

@@ -36,9 +36,10 @@ void psocache_get_status(const psocache_attachment* attachment, psocache_status*
                                   .missed = stats.missed,
                                   .unsupported = stats.unsupported,
                                   .create_ns = static_cast<std::uint64_t>(stats.blocked.count()),
-.playable = headway.playable,
-.playable_fraction = headway.fraction,
-.seconds_in_hand = headway.in_hand ? std::chrono::duration<float>(*headway.in_hand).count() : -1};
+                                  .playable = headway.playable,
+                                  .playable_fraction = headway.fraction,
+                                  .seconds_in_hand =
+                                      headway.in_hand ? std::chrono::duration<float>(*headway.in_hand).count() : -1};
     std::memcpy(status, &current, std::min(status->size, sizeof current));
 }
 

@@ -34,7 +34,8 @@ Core::Core(std::unique_ptr<Backend> backend, const Options& options, std::vector
 Tether::Tether(std::unique_ptr<Core> core, const Options& options) : core_(std::move(core)) {
     if (core_ != nullptr) {
         lifeline_.emplace(core_->runtime);
-        precaching_ = core_->runtime.precacher().precache_recorded({.early_start = options.early_start}, shipped_rows(options));
+        precaching_ =
+            core_->runtime.precacher().precache_recorded({.early_start = options.early_start}, shipped_rows(options));
     }
 }
 

@@ -28,7 +28,7 @@ enum : std::uint8_t {
     targets,
     layout,
     mask,
-    groups, ///< A count, then that many strings.
+    groups,       ///< A count, then that many strings.
     later_fields, ///< Those of this version, then those that it does not know.
     count,
 };
@@ -296,7 +296,8 @@ private:
         }
         const std::uint64_t base = reference == 0 ? last_[c] : pool[pool.size() - static_cast<std::size_t>(reference)];
         last_[c] = type.coding == Coding::pooled_string
-                       ? read_edit(c == column::later_fields ? later_fields_ : data_.table(type.table), static_cast<std::uint32_t>(base))
+                       ? read_edit(c == column::later_fields ? later_fields_ : data_.table(type.table),
+                                   static_cast<std::uint32_t>(base))
                        : base + unzigzag(in_.varint());
         if (type.coding != Coding::delta && in_.ok()) {
             pool.push_back(last_[c]);
@@ -315,7 +316,8 @@ private:
         edited_.assign(base.begin(), base.begin() + static_cast<std::ptrdiff_t>(head));
         edited_.insert(edited_.end(), middle.begin(), middle.end());
         edited_.insert(edited_.end(), base.end() - static_cast<std::ptrdiff_t>(tail), base.end());
-        if (Result<> room = data_.check_room(0, edited_.size() + later_fields_.bytes()); !room && !strings.find(edited_)) {
+        if (Result<> room = data_.check_room(0, edited_.size() + later_fields_.bytes());
+            !room && !strings.find(edited_)) {
             room_ = std::move(room);
             in_.fail();
             return 0;
@@ -360,7 +362,7 @@ private:
                           .last_launch = static_cast<std::int64_t>(last_[column::last_launch]),
                           .compile_us = narrow(last_[column::compile_us]),
                           .interface_hash = static_cast<InterfaceHash>(last_[column::interface_hash]),
-.needed_ms = needed_ms_},
+                          .needed_ms = needed_ms_},
                 .name = id(column::name),
                 .later_fields = unknown_fields_,
                 .groups = last_groups_};

@@ -31,7 +31,8 @@ bool Batch::wait_for(Nanoseconds timeout) const {
 
 bool Batch::wait_playable(Nanoseconds timeout) const {
     if (state_ != nullptr && !state_->playable()) {
-        state_->runtime->visit([&](runtime::Runtime& runtime) { runtime.wait(*state_, runtime::Until::playable, timeout); });
+        state_->runtime->visit(
+            [&](runtime::Runtime& runtime) { runtime.wait(*state_, runtime::Until::playable, timeout); });
     }
     return state_ == nullptr || state_->playable();
 }

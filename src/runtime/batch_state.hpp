@@ -34,7 +34,7 @@ struct Member : schedule::Job {
     BatchState* batch = nullptr;
     Member* next = nullptr;
     InterfaceHash interface_hash = InterfaceHash::unknown; ///< Its row was recorded with this.
-    std::uint32_t due_ms = 0; ///< Its deadline, if the batch starts early.
+    std::uint32_t due_ms = 0;                              ///< Its deadline, if the batch starts early.
     Want want;
     Stage stage = Stage::unattached;
     std::uint8_t deferrals = 0; ///< How often it has let the rest of its batch go first.
@@ -103,8 +103,8 @@ public:
     std::vector<Member> members;
     std::deque<ReadAhead> read_aheads;
     std::unique_ptr<Playhead> playhead; ///< Null unless the batch starts early.
-    store::Tour tour;            ///< It counts the members that discard.
-    std::uint32_t forgotten = 0; ///< How many rows were left out because they have been gone for some launches.
+    store::Tour tour;                   ///< It counts the members that discard.
+    std::uint32_t forgotten = 0;        ///< How many rows were left out because they have been gone for some launches.
 
 private:
     static constexpr std::size_t outcome_count = 5;

@@ -176,7 +176,7 @@ void Cache::set_phase(Phase phase) {
 }
 
 void Cache::set_worker_limit(std::uint32_t limit) {
-    runtime_->pool().set_limit(limit);
+    runtime_->set_worker_limit(limit);
 }
 
 void Cache::before_present() {

@@ -64,9 +64,15 @@ Lookup Draws::serve_generic(Slot& slot, Slot& generic) {
     // The engine has not asked for this one, so it is neither a hit nor a miss.
     count_first_draw(generic, FirstDraw::hopeless);
     const Lookup instead = without_compiling(generic);
-    compile_in_background(instead ? slot : generic);
     if (!instead) {
+        compile_in_background(generic);
         return {};
+    }
+    // Precaching has given these up, and no check of its applies to what a draw asks for.
+    if (const Setback setback = slot.state().setback; setback == Setback::spared || setback == Setback::outdated) {
+        context_.pool.submit(slot, schedule::Lane::urgent);
+    } else {
+        compile_in_background(slot);
     }
     context_.recorder.stamp(generic);
     context_.counters.generic_draws.add();
@@ -75,7 +81,9 @@ Lookup Draws::serve_generic(Slot& slot, Slot& generic) {
 
 Lookup Draws::without_compiling(Slot& slot) {
     Lookup lookup = context_.attempts.answer(slot);
-    const bool tried = !(slot.requests() & schedule::LaneSet{schedule::Lane::urgent, schedule::Lane::paced}).empty();
+    const Setback setback = slot.state().setback;
+    const bool tried = !(slot.requests() & schedule::LaneSet{schedule::Lane::urgent, schedule::Lane::paced}).empty() ||
+                       setback == Setback::shunned || setback == Setback::failed_once;
     if (lookup.status == Status::pending && !tried && (slot.sharing != nullptr || context_.builder.links(slot))) {
         const Nanoseconds start = context_.clock.now();
         lookup = context_.attempts.try_at_once(slot);

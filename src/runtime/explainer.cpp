@@ -21,7 +21,7 @@ Stats Explainer::stats() const {
             .stale = counters.stale.get(),
             .skipped_draws = counters.skipped_draws.get(),
             .blocked = Nanoseconds(counters.blocked_ns.get()),
-.generic_draws = counters.generic_draws.get()};
+            .generic_draws = counters.generic_draws.get()};
 }
 
 Report Explainer::report() const {

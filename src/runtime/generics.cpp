@@ -8,8 +8,9 @@
 namespace pso::runtime {
 
 Result<> Generics::declare(Generic generic) {
-    const Program trial{.kind = PipelineKind::compute,
-                        .stages = {{.stage = Stage::compute, .shader = generic.shader, .constants = generic.constants}}};
+    const Program trial{
+        .kind = PipelineKind::compute,
+        .stages = {{.stage = Stage::compute, .shader = generic.shader, .constants = generic.constants}}};
     const Result<ProgramKey> valid = interner_->intern(trial);
     if (!valid) {
         return with_context("a generic shader", valid.error());
@@ -38,7 +39,9 @@ Slot* Generics::of(const Slot& slot) {
 }
 
 ProgramKey Generics::generic_program(ProgramKey program) {
-    const auto hash = [&](std::uint32_t declarations) { return mix(static_cast<std::uint64_t>(program), declarations); };
+    const auto hash = [&](std::uint32_t declarations) {
+        return mix(static_cast<std::uint64_t>(program), declarations);
+    };
     const auto find = [&](std::uint32_t declarations) {
         return index_.find(hash(declarations), [&](std::uint32_t at) {
             return answers_[at].program == program && answers_[at].declarations == declarations;

@@ -72,6 +72,7 @@ void Pacer::plan(Lock& lock, std::optional<Nanoseconds> frame) {
     const auto moved = assign_lanes() || became_playable ? batches_ : decltype(batches_)();
     if (const std::uint32_t width = width_.load(); frame && width != usual) {
         throttle_.record(*frame, width);
+        last_frame_ = *frame;
     }
     if (batches_.empty() || !play_.playing()) {
         width_.store(usual);
@@ -87,9 +88,8 @@ void Pacer::plan(Lock& lock, std::optional<Nanoseconds> frame) {
     for (const std::shared_ptr<BatchState>& batch : moved) {
         pass_on(batch->playhead->lane, [&](Lane lane) { pool_.move(batch, lane); });
     }
-    pass_on(width_, [&](std::uint32_t width) {
-        pool_.set_paced_width(width != usual ? std::optional(width) : std::nullopt);
-    });
+    pass_on(width_,
+            [&](std::uint32_t width) { pool_.set_paced_width(width != usual ? std::optional(width) : std::nullopt); });
 }
 
 bool Pacer::find_playable() {
@@ -139,11 +139,16 @@ std::uint32_t Pacer::choose_width() const {
         std::ranges::any_of(batches_, [](const auto& batch) { return batch->playhead->is_on_detour(); })) {
         return most;
     }
+    // A rest that would be cut short teaches nothing, and would only use up the lead.
+    if (throttle_.wants_rest() &&
+        (width_.load() == 0 || suffice(most, lead_to_give_way + last_frame_ * schedule::Throttle::rest_frames))) {
+        return 0;
+    }
     std::uint32_t width = 1;
     while (width < most && !suffice(width, comfortable_lead)) {
         ++width;
     }
-    return std::min(width, throttle_.width());
+    return std::min(width, throttle_.bearable());
 }
 
 void Pacer::trace_margin() {

@@ -21,7 +21,7 @@ public:
 
     /// The batch has a Playhead, and has been submitted.
     void add(std::shared_ptr<BatchState> batch);
-    /// Call it after a change of phase, or of the lane that the engine wants.
+    /// Call it after a change of phase, of the worker limit, or of the lane that the engine wants.
     void replan();
     /// Call it after some work. It does nothing if another thread is planning, so it never waits.
     void advance();
@@ -51,6 +51,7 @@ private:
     std::vector<std::shared_ptr<BatchState>> batches_;
     std::vector<list::Need> needs_; ///< Of all batches together, since they share the workers.
     schedule::Throttle throttle_;
+    Nanoseconds last_frame_{};
     std::optional<Nanoseconds> last_margin_;
 };
 

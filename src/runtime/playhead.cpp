@@ -193,8 +193,7 @@ Seconds Playhead::time_for_a_cost() {
 
 void Playhead::add_needs(std::vector<list::Need>& needs) {
     const Seconds unit = time_for_a_cost();
-    // Where a first draw compiles, priming during play would be a hitch, so there is no time for any.
-    const Seconds priming = priming_.get() < slow_priming ? Seconds(priming_.get()) : std::chrono::hours(24 * 365);
+    const Seconds priming = priming_.get();
     std::optional<Seconds> in_hand = detour_in_hand_;
     for (const Step& step : steps_) {
         if (const std::uint32_t unfinished = step.unfinished.load(std::memory_order_acquire); unfinished > 0) {
@@ -219,6 +218,7 @@ std::optional<Seconds> Playhead::in_hand() const {
 }
 
 bool Playhead::set_head_start(double share, const Progress& progress) {
+    share = primes_slowly() ? 1 : share;
     if (share <= 0) {
         return !playable_.exchange(true, std::memory_order_release);
     }

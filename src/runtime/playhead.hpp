@@ -25,6 +25,7 @@ public:
         Nanoseconds play_time{};    ///< The PlayClock's reading.
         Nanoseconds position{};     ///< How much of the batch's timetable has been played already.
         Nanoseconds compile_time{}; ///< What earlier launches measured, or 0.
+        bool primes_slowly = false; ///< Likewise.
     };
 
     explicit Playhead(const Start& start);
@@ -86,6 +87,8 @@ private:
 
     [[nodiscard]] Step* step_of(const Member& member);
     [[nodiscard]] list::Seconds from_now(std::uint32_t due_ms) const;
+    /// A first draw compiles, so priming during play would be a hitch.
+    [[nodiscard]] bool primes_slowly() const { return start_.primes_slowly || priming_.get() >= slow_priming; }
     [[nodiscard]] list::Seconds time_for_a_cost();
     /// Whether the member has had its first draw since the batch began.
     [[nodiscard]] bool is_drawn(std::size_t member) const;

@@ -8,6 +8,7 @@
 #include <psocache/list_tools.hpp>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -129,10 +130,13 @@ void Precacher::start_early(BatchState& batch, std::span<Member> members, std::s
     for (std::size_t i = 0; i < members.size(); ++i) {
         members[i].due_ms = due[i];
     }
-    batch.playhead =
-        std::make_unique<Playhead>(Playhead::Start{.play_time = context_.play.now(),
-                                                   .position = context_.recorder.played(options.groups),
-                                                   .compile_time = context_.store.measurements().compile_time});
+    const Measurements measured = context_.store.measurements();
+    const bool primes = context_.options.prime && context_.owner == Owner::library;
+    batch.playhead = std::make_unique<Playhead>(
+        Playhead::Start{.play_time = context_.play.now(),
+                        .position = context_.recorder.played(options.groups),
+                        .compile_time = measured.compile_time,
+                        .primes_slowly = primes && measured.compiles_at_first_draw == Finding::yes});
     batch.playhead->engines_lane.store(lane_of(options.priority));
 }
 
@@ -144,17 +148,20 @@ void Precacher::add_generics(std::vector<Member>& members) {
     if (!context_.generics.any()) {
         return;
     }
-    std::unordered_map<const Slot*, std::size_t> places;
+    // A generic form is as outdated as the row that it comes from.
+    std::map<std::pair<const Slot*, InterfaceHash>, std::size_t> places;
     const std::size_t count = members.size();
     for (std::size_t i = 0; i < count; ++i) {
-        places.emplace(members[i].slot, i);
+        places.emplace(std::pair(members[i].slot, members[i].interface_hash), i);
     }
     for (std::size_t i = 0; i < count; ++i) {
         if (Slot* const generic = members[i].want != Want::warm ? context_.generics.of(*members[i].slot) : nullptr) {
-            const auto [place, is_new] = places.emplace(generic, members.size());
+            const auto [place, is_new] = places.emplace(std::pair(generic, members[i].interface_hash), members.size());
             if (is_new) {
                 members.push_back(generic_member(*generic));
                 members.back().cost = members[i].cost;
+                members.back().interface_hash = members[i].interface_hash;
+                members.back().recorded = members[i].recorded;
                 members.back().due_ms = members[i].due_ms;
             }
             members[place->second].due_ms = std::min(members[place->second].due_ms, members[i].due_ms);

@@ -7,8 +7,14 @@
 
 namespace pso::runtime {
 
-Recorder::Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play, store::Saver* saver)
-    : slots_(&slots), interner_(&interner), stamps_(&stamps), play_(&play), saver_(saver), launch_time_(seconds_since_1970()) {
+Recorder::Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play,
+                   store::Saver* saver)
+    : slots_(&slots),
+      interner_(&interner),
+      stamps_(&stamps),
+      play_(&play),
+      saver_(saver),
+      launch_time_(seconds_since_1970()) {
     periods_.push_back({0, &*scopes_.emplace().first, {}});
 }
 
@@ -77,7 +83,8 @@ void Recorder::record(const Slot& slot, const Period& period, std::uint32_t fram
     const Scope* const scope = period.scope;
     const std::optional<Nanoseconds> drawn = play_->at(frame);
     const std::uint32_t needed_ms =
-        drawn ? static_cast<std::uint32_t>(std::max(*drawn - period.group_began, Nanoseconds{}) / std::chrono::milliseconds(1))
+        drawn ? static_cast<std::uint32_t>(std::max(*drawn - period.group_began, Nanoseconds{}) /
+                                           std::chrono::milliseconds(1))
               : Usage::never;
     Knowledge knowledge{slot.interface_hash.load(), slot.compile_us.load() != 0, needed_ms};
     const auto is_this_use = [&](std::uint32_t at) {
@@ -107,7 +114,8 @@ void Recorder::record_as(std::string_view group, std::uint64_t usage) {
     const std::lock_guard lock(mutex_);
     const Scope* const scope = &*scopes_.insert({std::string(group), usage}).first;
     if (const Period last = periods_.back(); scope != last.scope) {
-        periods_.push_back({stamps_->begin_scope(), scope, group == last.scope->group ? last.group_began : play_->now()});
+        periods_.push_back(
+            {stamps_->begin_scope(), scope, group == last.scope->group ? last.group_began : play_->now()});
     }
 }
 
@@ -130,7 +138,7 @@ List Recorder::to_list(std::uint32_t first, std::uint32_t end) const {
                           .last_launch = launch_time_,
                           .compile_us = slot.compile_us.load(std::memory_order_relaxed),
                           .interface_hash = slot.interface_hash.load(std::memory_order_relaxed),
-.needed_ms = record.needed_ms},
+                          .needed_ms = record.needed_ms},
                 .name = std::string(slots_->name(slot))};
         if (!record.scope->group.empty()) {
             row.groups.push_back(record.scope->group);

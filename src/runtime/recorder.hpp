@@ -25,7 +25,8 @@ namespace pso::runtime {
 class Recorder {
 public:
     /// `saver` hears of each change, unless it is null.
-    Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play, store::Saver* saver);
+    Recorder(const SlotTable& slots, const key::Interner& interner, Stamps& stamps, const PlayClock& play,
+             store::Saver* saver);
 
     // These two take no lock and do not allocate.
     /// Notes a draw.
@@ -75,7 +76,7 @@ private:
         Knowledge knowledge; ///< The mutex guards it. The rest never changes.
         std::uint32_t frame;
         std::uint32_t needed_ms;
-        bool first_of_key;   ///< It counts this launch for its PSO.
+        bool first_of_key; ///< It counts this launch for its PSO.
     };
 
     void push(Slot& slot);

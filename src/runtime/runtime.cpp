@@ -155,6 +155,11 @@ void Runtime::set_phase(Phase phase) {
     trace_.phase_changed();
 }
 
+void Runtime::set_worker_limit(std::uint32_t limit) {
+    pool_.set_limit(limit);
+    pacer_.replan();
+}
+
 void Runtime::end_frame(const FrameMarks& marks) {
     residency_.end_frame(marks, [this](Slot& slot) { return keeper_.evict(slot); });
     trace_.end_frame(counters_);

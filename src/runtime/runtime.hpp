@@ -30,7 +30,6 @@ public:
     [[nodiscard]] Backend& backend() { return *backend_; }
     [[nodiscard]] key::Interner& interner() { return interner_; }
     [[nodiscard]] Trace& trace() { return trace_; }
-    [[nodiscard]] schedule::Pool& pool() { return pool_; }
     [[nodiscard]] SlotTable& slots() { return slots_; }
     [[nodiscard]] Recorder& recorder() { return recorder_; }
     [[nodiscard]] Batches& batches() { return batches_; }
@@ -47,6 +46,7 @@ public:
     std::uint32_t prime(Nanoseconds budget, const Primers::Draw& draw);
     bool work(Nanoseconds budget);
     void set_phase(Phase phase);
+    void set_worker_limit(std::uint32_t limit);
     void end_frame(const FrameMarks& marks);
     Result<> flush();
     bool shutdown(Nanoseconds timeout);

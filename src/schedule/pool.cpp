@@ -77,7 +77,8 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
       run_(std::move(run)),
       cap_(worker_cap(options)),
       background_(options.background),
-      most_paced_(options.deterministic ? 0 : std::min(options.play != 0 ? options.play : std::max(background_, 1U), cap_)),
+      most_paced_(options.deterministic ? 0
+                                        : std::min(options.play != 0 ? options.play : std::max(background_, 1U), cap_)),
       shares_threads_(options.executor != nullptr),
       background_priority_(options.serialize ? ThreadPriority::normal : ThreadPriority::low),
       hits_({.start = seed.hits != 0 ? seed.hits : first_hit_width, .cap = std::max(cap_, 1U)}),
@@ -86,8 +87,10 @@ Pool::Pool(const WorkerOptions& options, Widths seed, const Clock& clock, const 
       limit_(cap_),
       memory_limit_(cap_),
       paced_width_(std::max(background_, 1U)),
-      crew_(make_crew(options, std::max(cap_, 1U), std::max({std::min(background_, cap_), most_paced_, 1U}), background_priority_, log,
-                      [this](ThreadPriority priority) { serve(priority); })) {
+      paced_room_(most_paced_),
+      crew_(make_crew(options, std::max(cap_, 1U),
+                      std::max(std::min(std::clamp(background_, 1U, std::max(cap_, 1U)) + most_paced_, cap_), 1U),
+                      background_priority_, log, [this](ThreadPriority priority) { serve(priority); })) {
     change([] {});
 }
 
@@ -130,6 +133,7 @@ void Pool::set_limit(std::uint32_t limit) {
     change([&] {
         memory_limit_ = limit != limit_ ? cap_ : memory_limit_;
         limit_ = limit;
+        paced_room_.store(std::min(most_paced_, limit), std::memory_order_relaxed);
     });
 }
 
@@ -369,14 +373,16 @@ LaneSet Pool::open_lanes(ThreadPriority priority) const {
     const bool room = census.all < limit();
 
     if (priority == ThreadPriority::low) {
-        const std::uint32_t background = std::max(background_, 1U);
-        const std::uint32_t paced = paced_width_.load(std::memory_order_relaxed);
-        if (pace_ == Pace::full || !room || census.low >= std::max(background, paced)) {
+        if (pace_ == Pace::full || !room) {
             return {};
         }
+        // The paced lane has places of its own, so that neither it nor the others can starve. While batches stream, it
+        // does not rest altogether: a rest ends only with frames, and the engine may have stopped them to wait.
+        const bool streams = pace_ == Pace::background && background_ > 0;
+        const std::uint32_t paced = std::max(paced_width_.load(std::memory_order_relaxed), streams ? 1U : 0U);
         LaneSet open;
-        if (census.low - census.paced < background) {
-            open = pace_ == Pace::background && background_ > 0 ? queued_lanes - LaneSet{Lane::paced} : replacing_lanes;
+        if (census.low - census.paced < std::max(background_, 1U)) {
+            open = streams ? queued_lanes - LaneSet{Lane::paced} : replacing_lanes;
         }
         return census.paced < paced ? open | LaneSet{Lane::paced} : open;
     }

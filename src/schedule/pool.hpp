@@ -130,8 +130,8 @@ public:
     void dismiss(std::span<const std::thread::id> lost = {});
 
     [[nodiscard]] std::uint32_t cap() const { return cap_; }
-    /// 0 if there are no workers.
-    [[nodiscard]] std::uint32_t most_paced() const { return most_paced_; }
+    /// Within the engine's present limit; 0 if there are no workers.
+    [[nodiscard]] std::uint32_t most_paced() const { return paced_room_.load(std::memory_order_relaxed); }
     [[nodiscard]] Widths measured();
 
 private:
@@ -222,6 +222,7 @@ private:
     std::uint32_t memory_limit_;
     /// It is written under the lock. A read without it only spares taking the lock.
     std::atomic<std::uint32_t> paced_width_;
+    std::atomic<std::uint32_t> paced_room_; ///< It is written under the lock, and orders nothing.
     bool stopped_ = false;
 
     /// The thread that is posting the rest of the work as it leaves. Only that thread acts on it: it orders nothing.

@@ -14,6 +14,11 @@ constexpr std::uint32_t good_windows_to_widen = 8;
 } // namespace
 
 void Throttle::record(Nanoseconds duration, std::uint32_t workers) {
+    if (resting_ && workers > 0) {
+        // The rest has had to wait, or has been cut short.
+        frames_ = 0;
+        return;
+    }
     if (++frames_ <= settling_frames) {
         return;
     }

@@ -16,8 +16,12 @@ public:
 
     /// Reports a frame, and how many workers there were beside it.
     void record(Nanoseconds duration, std::uint32_t workers);
-    /// How many should run now; 0 for a rest.
-    [[nodiscard]] std::uint32_t width() const { return resting_ ? 0 : bearable_; }
+    /// It wants `rest_frames` in a row with no worker.
+    [[nodiscard]] bool wants_rest() const { return resting_; }
+    /// How many should run otherwise.
+    [[nodiscard]] std::uint32_t bearable() const { return bearable_; }
+
+    static constexpr std::uint32_t rest_frames = 40;
 
 private:
     /// A window's first frames do not count, because jobs of the last window are still running.
@@ -33,7 +37,7 @@ private:
     std::optional<Nanoseconds> at_rest_; ///< A slow frame of the last rest.
 
     // The present window.
-    std::array<Nanoseconds, 30> durations_{};
+    std::array<Nanoseconds, rest_frames - settling_frames> durations_{};
     std::uint32_t frames_ = 0;
     std::uint32_t busiest_ = 0;
 };

@@ -141,8 +141,9 @@ TEST_F(Demo, ARouteIsRecordedWithItsTimesAndStartsEarlyFromThatRecording) {
     const std::string report = folder_ / "play.psorun";
     for (const char* feature : {"--fold", "--fast-link"}) {
         std::filesystem::remove_all(cache_);
-        Json early = launch(Driver::radv_null,
-                            {"--no-draw", "--route", "1", "--early-start", "--shipped", shipped, "--report", report, feature}, count);
+        Json early = launch(
+            Driver::lavapipe,
+            {"--no-draw", "--route", "1", "--early-start", "--shipped", shipped, "--report", report, feature}, count);
         EXPECT_EQ(early["failed"], 0);
         // Whether a busy machine keeps ahead is for the benchmarks to say.
         const Stats stats = must(Report::load(report)).stats;

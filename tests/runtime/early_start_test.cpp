@@ -249,6 +249,42 @@ TEST_F(EarlyStart, BacksOffWhileFramesSufferUnlessThatWouldMissADraw) {
     EXPECT_EQ(play(evenly_over(5s), 5s), 0U);
 }
 
+TEST_F(EarlyStart, BuildsItsLeadOnADenseRouteBeforeItRests) {
+    frame_time = 20ms;
+    const Arrival route = evenly_over(20s);
+    load(recording_of(route));
+    EXPECT_EQ(play(route, 5s), 0U);
+    EXPECT_GT(batch.headway().in_hand, 4s);
+}
+
+TEST_F(EarlyStart, LeavesRoomForWhatStreamsAndEndsWithoutFramesWhileStreaming) {
+    options.workers.play = 0;
+    options.trace = true;
+    const Arrival route = evenly_over(10min);
+    load(recording_of(route));
+    cache->set_phase(Phase::streaming);
+    const Batch zone = cache->precache(declare_range(route_size, 3), Priority::high);
+    pass(500ms);
+    EXPECT_TRUE(zone.done());
+
+    do {
+        pass(frame_time);
+        end_frames();
+    } while (!batch.done() && cache->report().margins.back().workers > 0);
+    ASSERT_FALSE(batch.done());
+    jobs.run();
+    EXPECT_TRUE(batch.done());
+}
+
+TEST_F(EarlyStart, CountsOnNoMoreWorkersThanTheEnginesLimit) {
+    const Arrival route = evenly_over(10s);
+    open();
+    cache->set_worker_limit(1);
+    batch = cache->precache(recording_of(route), {.early_start = true});
+    EXPECT_GT(until_playable(batch), 10s);
+    EXPECT_EQ(play(route, 10s), 0U);
+}
+
 TEST_F(EarlyStart, TwoBatchesShareTheWorkersEarliestDeadlineFirst) {
     const Arrival route = evenly_over(10s);
     open();
@@ -281,7 +317,11 @@ TEST_F(EarlyStart, PrimesDuringPlayUnlessAFirstDrawCompiles) {
     EXPECT_TRUE(batch.done());
 
     priming_cost = 8ms;
-    load(recording_of(route));
+    List with_unused_rows = recording_of(route);
+    for (std::uint32_t program = route_size; program < 2 * route_size; ++program) {
+        must(with_unused_rows.add(sample_desc(program)));
+    }
+    load(with_unused_rows);
     EXPECT_TRUE(batch.done());
 }
 

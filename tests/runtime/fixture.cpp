@@ -118,7 +118,8 @@ Pipeline CacheTest::draw(Handle handle) {
 
 Status CacheTest::status(Handle handle, OnMiss on_miss) {
     const Lookup found = cache->get(handle, on_miss);
-    EXPECT_EQ(static_cast<bool>(found), found.status == Status::ready || found.status == Status::waited || found.status == Status::generic);
+    EXPECT_EQ(static_cast<bool>(found),
+              found.status == Status::ready || found.status == Status::waited || found.status == Status::generic);
     return found.status;
 }
 

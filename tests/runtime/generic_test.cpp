@@ -132,6 +132,24 @@ TEST_F(GenericPrograms, CanBeLoadedAloneAndComeWithAListsRows) {
     EXPECT_EQ(status(declare(specialised({{0, 2}}, 4))), Status::generic);
 }
 
+TEST_F(GenericPrograms, AreNotMadeForARowThatIsOutdated) {
+    open();
+    draw(declare(specialised({{0, 1}})));
+    const List old = cache->recording();
+    source.set_interface(sample_shader(1), InterfaceHash{2});
+    open();
+    must(cache->declare_generic({sample_shader(1), {decides_at_run_time}}));
+    cache->precache(old).wait();
+    EXPECT_EQ(started(), 0U);
+
+    // The engine vouches for what it draws with.
+    const Handle drawn = declare(specialised({{0, 1}}));
+    cache->precache_generic(std::array{drawn}).wait();
+    EXPECT_EQ(status(drawn), Status::generic);
+    drain();
+    EXPECT_EQ(status(drawn), Status::ready);
+}
+
 TEST_F(GenericPrograms, AreDeclaredOnceWithValidConstants) {
     open();
     EXPECT_TRUE(failed_with(cache->declare_generic({sample_shader(1), {{.size = 3}}}), Errc::invalid, "generic"));

@@ -12,7 +12,7 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr LaneSet every_lane = LaneSet::from_bits(0x3f);
+constexpr LaneSet every_lane = LaneSet::from_bits(0x7f);
 
 class LanesTest : public testing::Test {
 protected:

@@ -352,8 +352,9 @@ TEST_F(ListCommands, BudgetPredictsAnEarlyStart) {
     EXPECT_NEAR(playable_ms({"--group", "cave"}), 100, 0.01);
     EXPECT_NEAR(playable_ms({"--play-workers", "0"}), 2000, 0.1);
     EXPECT_THAT(refusal_of({"budget", list, "--stall-ms", "0", "--group", "Cave"}), HasSubstr("no group \"Cave\""));
-    EXPECT_THAT(refusal_of({"budget", "--stall-ms", "0", "--pipelines", "9", "--latency-ms", "1", "--play-workers", "2"}),
-                HasSubstr("needs a list"));
+    EXPECT_THAT(
+        refusal_of({"budget", "--stall-ms", "0", "--pipelines", "9", "--latency-ms", "1", "--play-workers", "2"}),
+        HasSubstr("needs a list"));
 }
 
 TEST_F(ListCommands, BudgetSaysWhatItLacks) {

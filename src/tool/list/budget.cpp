@@ -21,17 +21,18 @@ struct BudgetArguments {
 };
 
 Synopsis describe_budget(BudgetArguments& arguments) {
-    return {"budget",
-            "From a stall target: the misses allowed, the coverage needed, the loading time and the start of play",
-            "psocache budget --stall-ms 50 --latency-ms 8 --pipelines 10000 --workers 8",
-            {{"LIST", &arguments.list, "FILE", "Take the number of PSOs and their recorded compile time from a list"},
-             {"--stall-ms", &arguments.stall_ms, "MS", "The most that compiles may hold up a frame", true},
-             {"--latency-ms", &arguments.latency_ms, "MS", "How long one compile takes"},
-             {"--run", &arguments.run, "RUN", "Take that from the compiles in a .psorun"},
-             {"--pipelines", &arguments.pipelines, "N", "How many PSOs there are"},
-             {"--workers", &arguments.workers, "N", "How many compile at once while loading (default 8)"},
-{"--play-workers", &arguments.play_workers, "N", "How many an early start may take during play (default 4)"},
-{"--group", &arguments.groups, "NAME", "Predict the early start for this group of the list alone"}}};
+    return {
+        "budget",
+        "From a stall target: the misses allowed, the coverage needed, the loading time and the start of play",
+        "psocache budget --stall-ms 50 --latency-ms 8 --pipelines 10000 --workers 8",
+        {{"LIST", &arguments.list, "FILE", "Take the number of PSOs and their recorded compile time from a list"},
+         {"--stall-ms", &arguments.stall_ms, "MS", "The most that compiles may hold up a frame", true},
+         {"--latency-ms", &arguments.latency_ms, "MS", "How long one compile takes"},
+         {"--run", &arguments.run, "RUN", "Take that from the compiles in a .psorun"},
+         {"--pipelines", &arguments.pipelines, "N", "How many PSOs there are"},
+         {"--workers", &arguments.workers, "N", "How many compile at once while loading (default 8)"},
+         {"--play-workers", &arguments.play_workers, "N", "How many an early start may take during play (default 4)"},
+         {"--group", &arguments.groups, "NAME", "Predict the early start for this group of the list alone"}}};
 }
 
 std::chrono::nanoseconds from_milliseconds(std::string_view option, double value, double least) {
@@ -108,27 +109,26 @@ Answer run_budget(const BudgetArguments& arguments, const Context& context) {
     }
     const List list = arguments.list.empty() ? List() : load_list(arguments.list, context.log);
     const double latency = latency_ms(arguments, list);
-    const BudgetOptions options{
-        .stall = from_milliseconds("--stall-ms", *arguments.stall_ms, 0),
-        .latency = from_milliseconds("--latency-ms", latency, 1e-6),
-        .pipelines = arguments.pipelines.value_or(list.size()),
-        .workers = worker_count(arguments.workers, 8)};
+    const BudgetOptions options{.stall = from_milliseconds("--stall-ms", *arguments.stall_ms, 0),
+                                .latency = from_milliseconds("--latency-ms", latency, 1e-6),
+                                .pipelines = arguments.pipelines.value_or(list.size()),
+                                .workers = worker_count(arguments.workers, 8)};
     const Budget plan = unwrap(budget(options));
 
     Answer answer{.json = {{"misses", plan.misses},
-                     {"baked", plan.baked},
-                     {"coverage", plan.coverage},
-                     {"loading_ms", Milliseconds(plan.loading).count()},
-                     {"pipelines", options.pipelines},
-                     {"stall_ms", *arguments.stall_ms},
-                     {"latency_ms", latency},
-                     {"workers", options.workers}},
-            .text =
-                fmt::format("Misses allowed:  {} ({:g} ms at {:.4g} ms each)\n"
-                            "Coverage needed: {} of {} baked ({:.6g}%)\n"
-                            "Loading time:    {:.4g} s, {} at a time\n",
-                            plan.misses, *arguments.stall_ms, latency, plan.baked, counted(options.pipelines, "PSO"),
-                            100 * plan.coverage, plan.loading.count(), options.workers)};
+                           {"baked", plan.baked},
+                           {"coverage", plan.coverage},
+                           {"loading_ms", Milliseconds(plan.loading).count()},
+                           {"pipelines", options.pipelines},
+                           {"stall_ms", *arguments.stall_ms},
+                           {"latency_ms", latency},
+                           {"workers", options.workers}},
+                  .text = fmt::format("Misses allowed:  {} ({:g} ms at {:.4g} ms each)\n"
+                                      "Coverage needed: {} of {} baked ({:.6g}%)\n"
+                                      "Loading time:    {:.4g} s, {} at a time\n",
+                                      plan.misses, *arguments.stall_ms, latency, plan.baked,
+                                      counted(options.pipelines, "PSO"), 100 * plan.coverage, plan.loading.count(),
+                                      options.workers)};
     if (!arguments.list.empty()) {
         add_early_start(answer, list, arguments, options);
     } else if (arguments.play_workers || !arguments.groups.empty()) {

@@ -76,7 +76,7 @@ std::string usage_text(const Usage& usage) {
                        usage.mask, usage.first_use == Usage::never ? "never" : std::to_string(usage.first_use),
                        usage.launches, usage.last_launch, usage.compile_us,
                        static_cast<std::uint64_t>(usage.interface_hash),
-usage.needed_ms == Usage::never ? "" : fmt::format(", needed_ms {}", usage.needed_ms));
+                       usage.needed_ms == Usage::never ? "" : fmt::format(", needed_ms {}", usage.needed_ms));
 }
 
 Json usage_json(const Usage& usage) {

@@ -50,7 +50,7 @@ Json counters_json(const Stats& stats) {
             {"stale", stats.stale},
             {"skipped_draws", stats.skipped_draws},
             {"generic_draws", stats.generic_draws},
-{"blocked_ms", milliseconds(stats.blocked)}};
+            {"blocked_ms", milliseconds(stats.blocked)}};
 }
 
 Json miss_json(const Report::Miss& miss) {

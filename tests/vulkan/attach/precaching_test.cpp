@@ -100,7 +100,8 @@ TEST_F(Attached, WithAnEarlyStartWhatIsNeededLaterCompilesDuringPlay) {
     second.attachment->set_phase(Phase::gameplay);
     gate.open();
     for (const auto end = std::chrono::steady_clock::now() + patience;
-         !batch.done() && std::chrono::steady_clock::now() < end; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+         !batch.done() && std::chrono::steady_clock::now() < end;
+         std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
         second.attachment->end_frame();
     }
     EXPECT_TRUE(second.is_hit(second.compute(11)));
