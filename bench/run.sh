@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, checks their results, and prints each figure beside its baseline and its target.
 #
-#   bench/run.sh [--quick] [--fossilize DIR] [--programs DIR] [PART...]
+#   bench/run.sh [--quick] [--fossilize DIR] [--archives DIR] [--programs DIR] [PART...]
 #
 # --fossilize names a build of Fossilize with its layer, and --programs the folder of ours (build/release/bin).
+# --archives names a folder of Fossilize archives to bake; the default is shader-db in PSOCACHE_CORPUS, if that is set.
 # The parts are core, lavapipe and radv, which are the default, and gpu: the driver that the loader picks.
 # A wrong result fails the run. A missed target does not.
 set -euo pipefail
@@ -16,12 +17,19 @@ usage() {
 programs=$(dirname "$0")/../build/release/bin
 quick=()
 peer=()
+archives=()
+[[ -z ${PSOCACHE_CORPUS-} ]] || archives=(--archives "$PSOCACHE_CORPUS/shader-db")
 while [[ ${1-} == -* ]]; do
     case $1 in
     --quick) quick=(--quick) ;;
     --programs)
         [ $# -gt 1 ] || usage
         programs=$2
+        shift
+        ;;
+    --archives)
+        [ $# -gt 1 ] || usage
+        archives=(--archives "$2")
         shift
         ;;
     --fossilize)
@@ -58,7 +66,7 @@ for part in "$@"; do
     lavapipe) on_mesa lvp --pipelines 400 --benchmark_filter='^(cold/shared|drawable|miss|calls)/' ;;
     radv)
         on_mesa radeon --pipelines 2000 "${peer[@]}" --benchmark_filter='-^own_cost/'
-        on_mesa radeon --tool "$programs/psocache" "${peer[@]}" --benchmark_filter='^(own_cost|bake)/'
+        on_mesa radeon --tool "$programs/psocache" "${peer[@]}" "${archives[@]}" --benchmark_filter='^(own_cost|bake)/'
         ;;
     gpu) measure vulkan --workers 8 --workers 16 "${peer[@]}" ;;
     *) usage ;;

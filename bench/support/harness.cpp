@@ -24,6 +24,7 @@ void print_usage() {
               "  --fossilize-replay FILE  compare with this program,\n"
               "  --fossilize-layer DIR    on a capture made with the layer whose manifest is in DIR\n"
               "  --tool FILE              measure `bake` of this psocache command\n"
+              "  --archives DIR           also on the pipelines of these Fossilize archives\n"
               "Google Benchmark's own options, such as --benchmark_filter=REGEX, work too.");
 }
 
@@ -37,12 +38,13 @@ std::uint32_t number_in(std::string_view text, std::uint32_t least, std::uint32_
 }
 
 Settings parse_settings(int argc, char** argv) {
-    static constexpr std::array<option, 8> options{{{"quick", no_argument, nullptr, 'q'},
+    static constexpr std::array<option, 9> options{{{"quick", no_argument, nullptr, 'q'},
                                                     {"summary", required_argument, nullptr, 's'},
                                                     {"pipelines", required_argument, nullptr, 'p'},
                                                     {"workers", required_argument, nullptr, 'w'},
                                                     {"fossilize-replay", required_argument, nullptr, 'r'},
                                                     {"fossilize-layer", required_argument, nullptr, 'l'},
+                                                    {"archives", required_argument, nullptr, 'a'},
                                                     {"tool", required_argument, nullptr, 't'}}};
     Settings settings;
     for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
@@ -53,6 +55,7 @@ Settings parse_settings(int argc, char** argv) {
         case 'w': settings.workers.push_back(number_in(optarg, 1, 256)); break;
         case 'r': settings.fossilize_replay = optarg; break;
         case 'l': settings.fossilize_layer = optarg; break;
+        case 'a': settings.archives = optarg; break;
         case 't': settings.tool = optarg; break;
         default: throw std::invalid_argument("see --help");
         }

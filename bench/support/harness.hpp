@@ -26,6 +26,7 @@ struct Settings {
     std::string fossilize_replay{};
     std::string fossilize_layer{};
     std::string tool{};
+    std::string archives{};
     std::string summary{};
 };
 

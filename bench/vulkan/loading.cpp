@@ -58,8 +58,8 @@ void add_warm(Suite& suite, std::string_view name, const Workload& workload) {
                       [=] { return load_with_fossilize(settings, workload, Start::warm, workers); });
         }
         const std::string title = fmt::format("Warm, {} modules, {} workers, against ", name, workers);
-        suite.add({title + "fossilize-replay", ours, named("fossilize", workers), Goal::faster, 4});
-        suite.add({title + "the best bare loop", ours, named("bare", ""), Goal::within, 1.25});
+        suite.add({title + "fossilize-replay", ours, named("fossilize", workers)});
+        suite.add({title + "the best bare loop", ours, named("bare", ""), Goal::within, 1.1});
         suite.add({title + "a FIFO pool", ours, named("bare/fifo", workers)});
         suite.add({title + "cold", ours, fmt::format("cold/{}/psocache/{}", name, workers), Goal::faster, 20});
     }

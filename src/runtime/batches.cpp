@@ -124,7 +124,11 @@ void Batches::settle_one(SlotLock& lock, Member& member, Outcome outcome, bool b
         lock.afterwards([this, program] { context_.assets.stop_expecting(program); });
     }
     if (member.discards && member.batch->tour.finish(home_of(context_.interner, program)) && by_job) {
-        lock.afterwards([this, program] { context_.store.unload(home_of(context_.interner, program)); });
+        lock.afterwards([this, program] {
+            if (context_.store.unload(home_of(context_.interner, program))) {
+                context_.saver.unloaded();
+            }
+        });
     }
     const bool finished = outcome != Outcome::ready || !awaits_priming(member.slot->state(), member.want);
     const bool took_work = member.stage != Member::Stage::unattached;

@@ -4,6 +4,7 @@
 #include "runtime/assets.hpp"
 #include "runtime/batch_state.hpp"
 #include "runtime/slot_keeper.hpp"
+#include "store/saver.hpp"
 #include "store/store.hpp"
 
 #include <memory>
@@ -27,6 +28,7 @@ public:
         schedule::Pool& pool;
         Assets& assets;
         store::Store& store;
+        store::Saver& saver;
         const key::Interner& interner;
         const WaitGraph& graph;
         const Log& log;

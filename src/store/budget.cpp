@@ -4,6 +4,7 @@
 #include "store/capture_folder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pso::store {
 
@@ -32,6 +33,9 @@ std::vector<FileInfo> Budget::count(const std::string& directory, std::vector<Fi
 }
 
 void Budget::survey() {
+    if (std::exchange(counted_, true)) {
+        return;
+    }
     used_ = 0;
     shards_.clear();
     others_.clear();
@@ -100,6 +104,7 @@ void Budget::evict_others(std::uint64_t target) {
 }
 
 bool Budget::admit(ShardId shard, std::uint64_t size) {
+    survey();
     const auto found = shards_.find(shard);
     const std::uint64_t old_size = found == shards_.end() ? 0 : found->second.size;
     if (size <= old_size) {
@@ -125,6 +130,7 @@ void Budget::record_written(ShardId shard, std::uint64_t size) {
 }
 
 bool Budget::evict(ShardId shard, std::uint64_t coming_back) {
+    survey();
     const auto found = shards_.find(shard);
     if (found == shards_.end() || !remove(folder_.path(found->second.name), found->second.size)) {
         return false;
@@ -135,6 +141,7 @@ bool Budget::evict(ShardId shard, std::uint64_t coming_back) {
 }
 
 void Budget::enforce(std::span<const ShardId> first) {
+    survey();
     evict_others(limit_);
     std::set<std::pair<std::int64_t, ShardId>> by_age;
     for (const auto& [shard, file] : shards_) {
@@ -149,7 +156,8 @@ void Budget::enforce(std::span<const ShardId> first) {
     }
 }
 
-bool Budget::is_old(ShardId shard) const {
+bool Budget::is_old(ShardId shard) {
+    survey();
     constexpr std::int64_t month = std::int64_t{30} * 24 * 60 * 60;
     const auto found = shards_.find(shard);
     return found != shards_.end() && found->second.modified < seconds_since_1970() - month;

@@ -16,8 +16,8 @@ class Budget {
 public:
     Budget(Folder& folder, std::uint64_t limit) : folder_(folder), limit_(limit) {}
 
-    /// Counts afresh, and removes the temporary files and locks that dead processes have left.
-    void survey();
+    /// Other processes may have written since the last count, so the next call that needs one counts afresh.
+    void forget_count() { counted_ = false; }
 
     /// Whether the shard's file may have this size, once other identities' files have been deleted as needed.
     [[nodiscard]] bool admit(ShardId shard, std::uint64_t size);
@@ -30,7 +30,7 @@ public:
 
     [[nodiscard]] std::uint64_t limit() const { return limit_; }
     /// Its file has not changed for a month.
-    [[nodiscard]] bool is_old(ShardId shard) const;
+    [[nodiscard]] bool is_old(ShardId shard);
 
 private:
     struct OtherFolder {
@@ -38,6 +38,8 @@ private:
         std::vector<FileInfo> files; ///< The next to go is last.
     };
 
+    /// Counts unless that is done, and removes the temporary files and locks that dead processes have left.
+    void survey();
     /// The library's lasting files among `files`, counted.
     std::vector<FileInfo> count(const std::string& directory, std::vector<FileInfo> files);
     /// Until no more than `target` bytes are used, if possible.
@@ -46,6 +48,7 @@ private:
 
     Folder& folder_;
     std::uint64_t limit_;
+    bool counted_ = false;
     std::uint64_t used_ = 0;
     std::map<ShardId, FileInfo> shards_;
     std::map<ShardId, std::uint64_t> reserved_;

@@ -84,7 +84,7 @@ Result<> DiskCache::save(const std::function<std::vector<std::byte>()>& serializ
     guard.serialize(store::engine_shard, [&] { blob = serialize(); });
 
     store::Budget& budget = state_->files->budget();
-    budget.survey();
+    budget.forget_count();
     const Result<> written = blob.empty() ? Result<>() : state_->write(blob);
     budget.enforce({});
     return written ? guard.save() : written;

@@ -84,6 +84,10 @@ struct Saver::State {
             if (save_for_exit()) {
                 continue;
             }
+            if (unloads_wanted.exchange(false)) {
+                finish_unloads();
+                continue;
+            }
             const Nanoseconds now = clock.now();
             const std::optional<Nanoseconds> when = due();
             const Nanoseconds left = when ? *when - now : Nanoseconds::max();
@@ -109,6 +113,7 @@ struct Saver::State {
     const Clock& clock;
     const Log& log;
     const std::function<Result<>(Occasion)> save;
+    const std::function<void()> finish_unloads;
 
     /// Held for a whole save. It guards `back_off`.
     std::mutex mutex{};
@@ -126,9 +131,10 @@ struct Saver::State {
     // the save that clears it, which then reads `last_change` and so sees whatever the change was.
     std::atomic<Nanoseconds> first_change{no_time};
     std::atomic<Nanoseconds> last_change{no_time};
-    // These three only steer the thread, and publish nothing.
+    // These four only steer the thread, and publish nothing.
     std::atomic<Nanoseconds> retry_at{no_time};
     std::atomic<bool> polled{false};
+    std::atomic<bool> unloads_wanted{false};
     std::atomic<bool> stopping{false};
 
     platform::Semaphore wake{};
@@ -136,9 +142,9 @@ struct Saver::State {
 };
 
 Saver::Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
-             std::function<Result<>(Occasion)> save)
+             std::function<Result<>(Occasion)> save, std::function<void()> finish_unloads)
     : state_(new State{mode == Mode::background, bounded_delay(options.quiet_time), bounded_delay(options.max_delay),
-                       clock, log, std::move(save)}) {
+                       clock, log, std::move(save), std::move(finish_unloads)}) {
     if (!state_->has_thread) {
         return;
     }
@@ -169,6 +175,14 @@ void Saver::changed_much() {
     changed();
     state_->first_change = state_->clock.now() - state_->max_delay;
     poll();
+}
+
+void Saver::unloaded() {
+    if (!state_->thread) {
+        state_->finish_unloads();
+    } else if (!state_->unloads_wanted.exchange(true)) {
+        state_->wake.post();
+    }
 }
 
 void Saver::poll() {

@@ -23,7 +23,7 @@ public:
 
     /// `clock` and `log` must outlive it.
     Saver(Mode mode, const std::string& thread_name, const DiskOptions& options, const Clock& clock, const Log& log,
-          std::function<Result<>(Occasion)> save);
+          std::function<Result<>(Occasion)> save, std::function<void()> finish_unloads = {});
     /// Waits for a save in progress, and starts none.
     ~Saver();
 
@@ -31,6 +31,8 @@ public:
     void changed();
     /// Like `changed`, but the save is due at once, unless the last one has failed.
     void changed_much();
+    /// Has the thread call `finish_unloads`, so that no worker waits for the disk. With no thread it calls it here.
+    void unloaded();
     /// Wakes the thread if a save is due by the engine's clock, which a timed wait does not follow. Takes no lock.
     void poll();
     /// Saves now, on this thread, whether or not anything is due.

@@ -317,13 +317,16 @@ Result<bool> Shard::save(FileLock::Deadline deadline, FunctionRef<bool()> make_r
     return written;
 }
 
-void Shard::unload(bool unsaved_too) {
+bool Shard::unload(bool unsaved_too) {
     std::unique_lock lock(mutex_);
-    if (loaded_) {
-        loaded_->unload_wanted = true;
-        loaded_->dirty = loaded_->dirty && !unsaved_too;
-        unlock_and_free(lock);
+    if (!loaded_) {
+        return true;
     }
+    loaded_->unload_wanted = true;
+    loaded_->dirty = loaded_->dirty && !unsaved_too;
+    const bool saved = !loaded_->dirty;
+    unlock_and_free(lock);
+    return saved;
 }
 
 void Shard::unlock_and_free(std::unique_lock<std::mutex>& lock) {

@@ -61,7 +61,8 @@ public:
     /// True if a file was written. `make_room` is that of `Export`.
     [[nodiscard]] Result<bool> save(FileLock::Deadline deadline, FunctionRef<bool()> make_room);
     /// Frees the driver cache as soon as nothing uses it and it is saved; at once, unsaved, with `unsaved_too`.
-    void unload(bool unsaved_too);
+    /// False if that has to wait for a save.
+    bool unload(bool unsaved_too);
 
     /// How the blob's bytes divide, roughly, as of the last load or save.
     struct Weight {

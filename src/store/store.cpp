@@ -1,5 +1,6 @@
 #include "store/store.hpp"
 
+#include "base/clock.hpp"
 #include "store/absences.hpp"
 #include "store/numbered_file.hpp"
 #include "store/profile_file.hpp"
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <mutex>
 
 namespace pso::store {
@@ -146,34 +148,49 @@ struct Store::State {
         return written;
     }
 
-    /// Saves the shards from `first` up to `end`, with `save_mutex` held. One that fails does not stop the others.
-    Result<> save(std::uint32_t first, std::uint32_t end, bool with_profile, Occasion occasion) {
+    // The next three need `save_mutex` held.
+    Result<bool> save_shard(ShardId id, FileLock::Deadline deadline) {
+        return shard(id).save(deadline, [&] { return make_room_for(id); });
+    }
+
+    /// It goes by the budget's last count. The next whole save finds out what other processes have written since.
+    void finish_unloads() {
+        for (std::uint64_t waiting = 0; (waiting = unloads.load()) != 0;) {
+            const int index = std::countr_zero(waiting);
+            const auto id = static_cast<ShardId>(index);
+            unloads.fetch_and(~(std::uint64_t{1} << index));
+            if (const Result<bool> saved = save_shard(id, deadline_after(shard_lock_patience)); !saved) {
+                // What cannot be saved is let go as well: the caller is keeping its memory bounded.
+                shard(id).unload(true);
+                unload_failure = unload_failure ? saved.error() : unload_failure;
+            }
+        }
+    }
+
+    /// A file that fails does not stop the others.
+    Result<> save(Occasion occasion) {
         if (!folder.is_kept()) {
             return {};
         }
         const FileLock::Deadline deadline =
-            std::chrono::steady_clock::now() + (occasion == Occasion::exit ? exit_lock_patience : shard_lock_patience);
+            deadline_after(occasion == Occasion::exit ? exit_lock_patience : shard_lock_patience);
         Result<> result;
         const auto keep_first_error = [&]<class T>(const Result<T>& step) {
             result = result && !step ? step.error() : result;
         };
 
-        files->budget().survey();
+        files->budget().forget_count();
         bool wrote = false;
-        for (std::uint32_t i = first; i < end; ++i) {
-            const Result<bool> saved =
-                shards[i]->save(deadline, [&] { return make_room_for(static_cast<ShardId>(i)); });
+        for (std::uint32_t i = 0; i < shard_count; ++i) {
+            const Result<bool> saved = save_shard(static_cast<ShardId>(i), deadline);
             wrote = wrote || (saved && *saved);
             keep_first_error(saved);
         }
         keep_first_error(files->guard().save());
-        if (with_profile) {
-            keep_first_error(absences->save());
-            keep_first_error(save_profile(wrote));
-            // Other processes may have been writing too.
-            files->budget().survey();
-            files->budget().enforce(wasteful_shards());
-        }
+        keep_first_error(absences->save());
+        keep_first_error(save_profile(wrote));
+        files->budget().forget_count();
+        files->budget().enforce(wasteful_shards());
         return result;
     }
 
@@ -188,6 +205,7 @@ struct Store::State {
     NumberedFile profile_file{folder, FileKind::profile, profile_format};
     Profile saved_profile;
     Result<> unload_failure;
+    std::atomic<std::uint64_t> unloads{0}; ///< A bit for each shard that waits to be saved and freed.
 
     mutable std::mutex measured_mutex;
     Measurements measured;
@@ -279,13 +297,22 @@ Creation Store::create(const Item& item, Errand& errand, FunctionRef<Result<Crea
     return creation;
 }
 
-void Store::unload(Digest program) {
-    const std::uint32_t index = visiting_order(program);
+bool Store::unload(Digest program) {
+    // A disk that is slower than the compiler holds the workers back, so that memory stays bounded.
+    constexpr int most_waiting = 3;
+    if (state_->shard(shard_of(program)).unload(false)) {
+        return false;
+    }
+    if (std::popcount(state_->unloads.fetch_or(std::uint64_t{1} << visiting_order(program))) < most_waiting) {
+        return true;
+    }
+    finish_unloads();
+    return false;
+}
+
+void Store::finish_unloads() {
     const std::lock_guard lock(state_->save_mutex);
-    const Result<> saved = state_->save(index, index + 1, false, Occasion::routine);
-    // What cannot be saved is let go as well: the caller is keeping its memory bounded.
-    state_->shard(shard_of(program)).unload(!saved);
-    state_->unload_failure = state_->unload_failure ? saved : state_->unload_failure;
+    state_->finish_unloads();
 }
 
 Result<> Store::take_unload_failure() {
@@ -315,7 +342,7 @@ bool Store::note_present(Digest pso) {
 
 Result<> Store::save(Occasion occasion) {
     const std::lock_guard lock(state_->save_mutex);
-    return state_->save(0, shard_count, true, occasion);
+    return state_->save(occasion);
 }
 
 Measurements Store::measurements() const {

@@ -101,10 +101,11 @@ public:
     /// The call that `thread` is making inside `create` or `prepare` has not returned in time, and must not meanwhile.
     void note_stuck(platform::ThreadNumber thread) const;
 
-    /// Saves the program's part of the cache, and frees it as soon as no creation is using it. It is read again when
-    /// next needed.
-    void unload(Digest program);
-    /// The first failure to save in `unload` since this was last called.
+    /// Frees the program's part of the cache as soon as it is saved and no creation is using it. It is read again when
+    /// next needed. True if that leaves a save for `finish_unloads`, which the caller makes itself if many are waiting.
+    [[nodiscard]] bool unload(Digest program);
+    void finish_unloads();
+    /// The first failure to save what was unloaded since this was last called.
     [[nodiscard]] Result<> take_unload_failure();
 
     // PSOs that patches have removed; see Absences. The last three answer true if there is something new for `save`.

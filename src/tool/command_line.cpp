@@ -72,8 +72,7 @@ CLI::Option* add_option(CLI::App& app, const Option& option, Field* field) {
     return added;
 }
 
-CLI::App* add_command(CLI::App& app, const Synopsis& synopsis) {
-    CLI::App* const command = app.add_subcommand(synopsis.name, synopsis.summary);
+void add_options(CLI::App* command, const Synopsis& synopsis) {
     const std::string after = synopsis.program != nullptr ? "After the options: -- PROGRAM [ARGUMENT...]\n" : "";
     command->footer(after + "Example:\n  " + synopsis.example);
     for (const Option& option : synopsis.options) {
@@ -84,7 +83,6 @@ CLI::App* add_command(CLI::App& app, const Synopsis& synopsis) {
         }
     }
     command->add_flag("--json")->description("Print one JSON object on standard output");
-    return command;
 }
 
 Error no_command(std::span<const Synopsis> commands, const std::vector<std::string>& unknown) {
@@ -108,7 +106,11 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
                "Example:\n  psocache bake --help");
     std::vector<CLI::App*> added;
     for (const Synopsis& command : commands) {
-        added.push_back(add_command(app, command));
+        added.push_back(app.add_subcommand(command.name, command.summary));
+        // Adding every command's options would be most of the time that the tool takes to start.
+        if (std::ranges::count(arguments, command.name) > 0) {
+            add_options(added.back(), command);
+        }
     }
     const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
     const auto name =

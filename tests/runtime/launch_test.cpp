@@ -265,8 +265,9 @@ TEST_P(Discarding, WarmsTheDiskWithBoundedMemory) {
     on_workers ? jobs.run() : drain();
     EXPECT_TRUE(batch.done());
     EXPECT_EQ(batch.progress().ready, count);
+    EXPECT_TRUE(eventually([&] { return driver.counts().live_caches == 0; }));
     const FakeCounts counts = driver.counts();
-    EXPECT_EQ(counts.live_pipelines + counts.live_caches, 0U);
+    EXPECT_EQ(counts.live_pipelines, 0U);
     EXPECT_LE(counts.peak_pipelines, 4U);
     EXPECT_LE(counts.peak_caches, 8U);
     EXPECT_LE(counts.peak_prepared, 100U);

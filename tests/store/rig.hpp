@@ -114,7 +114,9 @@ struct Launcher {
 
     /// Saves the item's shard, and frees its driver cache.
     [[nodiscard]] Result<> unload(const Item& visited) const {
-        store->unload(visited.program);
+        if (store->unload(visited.program)) {
+            store->finish_unloads();
+        }
         return store->take_unload_failure();
     }
 

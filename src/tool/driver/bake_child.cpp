@@ -1,3 +1,4 @@
+#include "store/file_lock.hpp"
 #include "store/layout.hpp"
 #include "tool/driver/bake.hpp"
 #include "tool/packs.hpp"
@@ -6,6 +7,7 @@
 #include <psocache/cache.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <random>
@@ -33,16 +35,20 @@ public:
     /// Call it before the cache gets any work.
     void watch(const Cache& cache) { cache_ = &cache; }
 
-    // A crash comes from within a creation, so what is sent here shows exactly how far this attempt got.
+    // A crash comes from within a creation, so what is sent here shows how far this attempt got. Hits alone only go
+    // over what an earlier attempt has done.
     void begin_zone(const char* /*zone*/, std::string_view /*detail*/) override {
         const Stats stats = cache_->stats();
-        send("settled", stats.compiled + stats.cache_hits + stats.failed + stats.banned);
+        if (const std::uint64_t fresh = stats.compiled + stats.failed + stats.banned; fresh_.exchange(fresh) != fresh) {
+            send("settled", fresh + stats.cache_hits);
+        }
     }
     void end_zone() override {}
 
 private:
     const Console& console_;
     const Cache* cache_ = nullptr;
+    std::atomic<std::uint64_t> fresh_{0};
     std::mutex mutex_;
 };
 
@@ -50,12 +56,11 @@ private:
 Result<> check_writable(const std::string& folder) {
     Storage& storage = native_storage();
     const std::string probe = store::join(folder, fmt::format("probe-{:08x}", std::random_device()()));
-    Result<> result = storage.create_directories(folder);
-    if (result) {
-        result = storage.write_new(probe, as_bytes("probe"));
-        (void)storage.remove(probe);
+    if (Result<> made = storage.create_directories(folder); !made) {
+        return made;
     }
-    return result;
+    const Result<store::FileLock> file = store::FileLock::take(storage, probe, 1);
+    return file ? Result<>() : file.error();
 }
 
 void check_groups(const List& list, const BakeJob& job) {
