@@ -39,6 +39,7 @@ protected:
     WaitGraph graph;
     key::Interner interner;
     store::Store store{*backend, "", options.disk, log};
+    store::Saver saver{store::Saver::Mode::on_flush, {}, options.disk, clock, log, {}};
     Assets assets{*backend, source, interner};
     Residency residency{*backend, options, clock, stamps};
     SlotTable slots{interner, *backend, false};
@@ -128,7 +129,7 @@ protected:
                             return true;
                         }};
     SlotKeeper keeper{residency, pool, graph, counters, clock, stamps};
-    Batches batches{{keeper, residency, pool, assets, store, interner, graph, log}, nullptr, false};
+    Batches batches{{keeper, residency, pool, assets, store, saver, interner, graph, log}, nullptr, false};
 };
 
 TEST_F(BatchesAlone, SettleEveryBatchThatWaitsForASlotAndQueueAgainWhatIsLeft) {
@@ -163,7 +164,6 @@ protected:
 
     Timings timings;
     Trace trace{false, clock};
-    store::Saver saver{store::Saver::Mode::on_flush, {}, options.disk, clock, log, {}};
     schedule::Watchdog watchdog{Nanoseconds{}, "", log, [] {}};
     Builder builder{
         *backend,

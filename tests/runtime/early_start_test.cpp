@@ -260,7 +260,7 @@ TEST_F(EarlyStart, BuildsItsLeadOnADenseRouteBeforeItRests) {
 TEST_F(EarlyStart, LeavesRoomForWhatStreamsAndEndsWithoutFramesWhileStreaming) {
     options.workers.play = 0;
     options.trace = true;
-    const Arrival route = evenly_over(10min);
+    const Arrival route = evenly_over(600s);
     load(recording_of(route));
     cache->set_phase(Phase::streaming);
     const Batch zone = cache->precache(declare_range(route_size, 3), Priority::high);
