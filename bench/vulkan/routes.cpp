@@ -156,7 +156,8 @@ void add_routes(Suite& suite, DriverTraits driver) {
         const auto bound = [&](double value) { return main ? std::optional(value) : std::nullopt; };
         suite.add({fmt::format("Playable, {}, against fossilize-replay", title), "route/" + name, peer, Goal::faster,
                    bound(10)});
-        suite.add({"  against the first frame alone", "route/" + name, alone, Goal::within, bound(1.25)});
+        suite.add({fmt::format("Playable, {}, against the first frame alone", title), "route/" + name, alone,
+                   Goal::within, bound(1.25)});
         if (launch.plays) {
             suite.add({"  PSOs that a draw missed", "route/" + name, "", Goal::under, 0, "missed"});
             suite.add({"  frame time over idle", "route/" + name, "", Goal::under, bound(1.1), "p99_ratio"});

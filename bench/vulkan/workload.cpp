@@ -29,7 +29,10 @@ std::string Workload::cache(const char* name, Start start, const std::function<v
 }
 
 std::unique_ptr<pso::headless::Device> open_device() {
-    return must(pso::headless::Device::create({.everything = true}));
+    pso::headless::DeviceOptions options{.everything = true};
+    // fossilize-replay refuses a capture of a newer Vulkan than the loader's.
+    options.api_version = VK_API_VERSION_1_3;
+    return must(pso::headless::Device::create(options));
 }
 
 std::unique_ptr<pso::Cache> open_cache(const pso::headless::Device& device, pso::Source& source,
