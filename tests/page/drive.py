@@ -31,13 +31,14 @@ class Page:
         return self.browser.execute_script(
             "return ['frames', 'margins', 'workers'].map((id) => document.getElementById(id).toDataURL())")
 
-    def point(self, chart, ms, y=0):
-        """Starts a gesture at a time in a chart, `y` pixels below its middle."""
+    def point(self, chart, ms, y=0, gesture=None):
+        """Starts or continues a gesture at a time in a chart, `y` pixels below its middle."""
         canvas = self.one(chart)
         start, end = self.view()
         gutter, width = 64, canvas.size["width"]
         x = gutter + (ms - start) / (end - start) * (width - gutter)
-        return ActionChains(self.browser, duration=0).move_to_element_with_offset(canvas, round(x - width / 2), y)
+        gesture = gesture or ActionChains(self.browser, duration=0)
+        return gesture.move_to_element_with_offset(canvas, round(x - width / 2), y)
 
     def tip(self, chart, ms, y=0):
         self.point(chart, ms, y).perform()
@@ -50,8 +51,7 @@ def zoom(page):
     check.assertEqual(page.tip("#margins", 150), "400 ms in hand, 4 workers")
     whole = page.pictures()
 
-    page.point("#frames", 100).click_and_hold().perform()
-    page.point("#frames", 140).release().perform()
+    page.point("#frames", 140, gesture=page.point("#frames", 100).click_and_hold()).release().perform()
     for found, expected in zip(page.view(), [100, 140]):
         check.assertAlmostEqual(found, expected, delta=1)
     for before, after in zip(whole, page.pictures()):
