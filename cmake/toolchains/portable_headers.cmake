@@ -18,3 +18,7 @@ foreach(library IN ITEMS CLI11::CLI11 Microsoft::DirectX-Headers nlohmann_json::
     target_include_directories(${library} INTERFACE "${portable_root}/include")
 endforeach()
 target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL=1 FMT_HEADER_ONLY)
+if(CMAKE_CXX_FLAGS MATCHES "-musl")
+    # Before 1.12, spdlog uses `stat64`, which musl declares only on request.
+    target_compile_definitions(spdlog::spdlog INTERFACE _LARGEFILE64_SOURCE)
+endif()

@@ -241,8 +241,8 @@ bool Device::can_draw() const {
     const char* const preloaded = std::getenv("LD_PRELOAD");
     const bool shimmed =
         preloaded != nullptr && std::string_view(preloaded).find("_drm_shim") != std::string_view::npos;
-    return properties().deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
-           !(shimmed || (properties().vendorID == amd && std::getenv("RADV_FORCE_FAMILY") != nullptr));
+    const bool pretended = shimmed || (properties().vendorID == amd && std::getenv("RADV_FORCE_FAMILY") != nullptr);
+    return properties().deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU || !pretended;
 }
 
 VkFormatProperties Device::format_properties(VkFormat format) const {

@@ -149,7 +149,7 @@ struct Store::State {
     }
 
     // The next three need `save_mutex` held.
-    Result<bool> save_shard(ShardId id, FileLock::Deadline deadline) {
+    [[nodiscard]] Result<bool> save_shard(ShardId id, FileLock::Deadline deadline) const {
         return shard(id).save(deadline, [&] { return make_room_for(id); });
     }
 

@@ -248,7 +248,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, Trials, testing::Range(0U, 4U));
 class BadShader : public Games, public testing::WithParamInterface<const char*> {
 protected:
     void expect_deaths(int most, bool handler) {
-        for (const std::uint32_t sharing : {8, 32}) {
+        for (const int sharing : test::full_size ? std::vector{8, 32} : std::vector{32}) {
             directory = dir / std::to_string(sharing);
             const test::Arguments settings{GetParam(), "crash_in_shader=1", fmt::format("sharing={}", sharing),
                                            fmt::format("handler={:d}", handler)};

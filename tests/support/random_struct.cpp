@@ -32,7 +32,8 @@ void RandomStruct::fill(const registry::Struct& owner, std::byte* object) {
         if (governed != owner.members.end()) {
             const bool picks = governed->kind == Kind::choice;
             const std::span choices = picks ? struct_table[governed->holds].members : std::span<const Member>();
-            store(member, first, picks ? choices[random_() % choices.size()].selection : 1 + random_() % 4);
+            store(member, first,
+                  picks ? choices[static_cast<std::size_t>(random_() % choices.size())].selection : 1 + random_() % 4);
         } else if (guarded != owner.members.end()) {
             store(member, first, guarded->ignored.guard_value);
             numbers_.push_back({&member, first});

@@ -30,7 +30,8 @@ auto uninterrupted(const Call& call) {
 class ExclusiveLock {
 public:
     ExclusiveLock() = default;
-    ExclusiveLock(ExclusiveLock&& other) noexcept : file_(std::exchange(other.file_, -1)), claim_(other.claim_) {}
+    ExclusiveLock(ExclusiveLock&& other) noexcept
+        : file_(std::exchange(other.file_, -1)), claim_(std::exchange(other.claim_, {})) {}
     ~ExclusiveLock();
 
     /// `EWOULDBLOCK` if someone else has it.
