@@ -27,7 +27,7 @@ struct Budgets : StoreRig {
 TEST_F(Patches, OfATenthLeaveTheRestWarm) {
     play(items(100));
     std::vector<Item> patched = items(100);
-    for (std::uint64_t i = 0; i < 100; i += 10) {
+    for (std::size_t i = 0; i < 100; i += 10) {
         patched[i] = item(i, 1);
     }
     const Tally tally = play(patched);
