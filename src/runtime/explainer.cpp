@@ -25,6 +25,8 @@ Stats Explainer::stats() const {
 }
 
 Report Explainer::report() const {
+    // A caller that has just seen a PSO fail or recover must find the same here.
+    context_.locks.wait_for_changes();
     Report report{.device = context_.backend.device().name, .stats = stats(), .rejected = context_.store.rejected()};
     for (RejectedFile& file : context_.recording_file.rejected()) {
         report.rejected.push_back(std::move(file));

@@ -3,6 +3,7 @@
 #include "runtime/failures.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/residency.hpp"
+#include "runtime/slot_lock.hpp"
 #include "schedule/pool.hpp"
 #include "store/captured.hpp"
 #include "store/store.hpp"
@@ -16,6 +17,7 @@ public:
         const Backend& backend;
         const key::Interner& interner;
         const SlotTable& slots;
+        SlotLocks& locks;
         const Residency& residency;
         Recorder& recorder;
         const Failures& failures;

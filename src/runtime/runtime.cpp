@@ -65,8 +65,8 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, Source& source, Options optio
       pacer_(pool_, play_, trace_),
       precacher_({options_, interner_, slots_, keeper_, batches_, builder_, generics_, pacer_, play_, recorder_,
                   late_content_, pool_, store_, recording_file_, failures_, counters_, owner}),
-      explainer_({*backend_, interner_, slots_, residency_, recorder_, failures_, store_, recording_file_, pool_,
-                  counters_, timings_, trace_, captured_, owner}) {
+      explainer_({*backend_, interner_, slots_, keeper_.locks(), residency_, recorder_, failures_, store_,
+                  recording_file_, pool_, counters_, timings_, trace_, captured_, owner}) {
     if (captured_ != nullptr) {
         captured_->listen({.changed = [this](bool soon) { soon ? saver_->changed_much() : saver_->changed(); },
                            .replaced = [this](list::AssetKey asset) { precacher_.invalidate(asset); }});

@@ -31,6 +31,12 @@ bool SlotLocks::wait_for_attempts(Errand& errand, Errand::Deadline deadline) {
     return true;
 }
 
+void SlotLocks::wait_for_changes() {
+    for (Stripe& stripe : stripes_) {
+        const std::lock_guard lock(stripe.mutex);
+    }
+}
+
 bool SlotLocks::inside_attempt() {
     return !attempts_on(std::this_thread::get_id()).empty();
 }

@@ -33,6 +33,8 @@ class SlotLocks {
 public:
     /// Waits for the attempts that other threads have in flight. False if one is still going at the deadline.
     [[nodiscard]] bool wait_for_attempts(Errand& errand, Errand::Deadline deadline);
+    /// A slot's status can be read without its lock. This waits for the rest of every change that has shown that way.
+    void wait_for_changes();
     /// Whether one of the engine's callbacks has called back in on this thread.
     [[nodiscard]] bool inside_attempt();
     /// The attempts on one thread, which must not be able to end them meanwhile.
