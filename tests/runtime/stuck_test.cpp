@@ -165,7 +165,7 @@ const Role late_return("late_return", [](const Arguments&) -> int {
     const auto drawing =
         on_thread([&cache = *cache] { (void)cache.get(must(cache.declare(sample_desc(1))), OnMiss::block); });
     (void)eventually([&] { return !cache->report().failures.empty(); });
-    const auto releasing = on_thread([&] {
+    [[maybe_unused]] const auto releasing = on_thread([&] {
         std::this_thread::sleep_for(150ms);
         gate.open();
     });
