@@ -304,26 +304,24 @@ Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache
     const Context& context = *context_;
     const std::string_view label = wanted.label;
     VkPipelineCache handle = cache != nullptr ? handle_of(*cache) : VK_NULL_HANDLE;
-    Feedback feedback;
     VkPipeline created = VK_NULL_HANDLE;
-    const auto asking = [&](auto info) {
-        if (context.info.capabilities.hit_feedback) {
-            feedback.ask(info);
-        }
-        return info;
+    const auto ask = [&](const char* name, const auto& info, const auto& call) {
+        return std::pair(name, create_and_ask(context.hit_reports, info, call));
     };
-    const auto call = [&](auto function, const auto& info) {
-        return function(context.device, handle, 1, &info, context.allocator(), &created);
+    const auto through = [&](auto function) {
+        return [&, function](const auto& info) {
+            return function(context.device, handle, 1, &info, context.allocator(), &created);
+        };
     };
-    const auto [called, result] =
-        native.graphics != nullptr ? std::pair("vkCreateGraphicsPipelines",
-                                               call(context.vk.vkCreateGraphicsPipelines, asking(*native.graphics)))
+    const auto trace = [&](const auto& info) { return create_traced(handle, info, wanted.helpers, created); };
+    const auto [called, outcome] =
+        native.graphics != nullptr
+            ? ask("vkCreateGraphicsPipelines", *native.graphics, through(context.vk.vkCreateGraphicsPipelines))
         : native.compute != nullptr
-            ? std::pair("vkCreateComputePipelines", call(context.vk.vkCreateComputePipelines, asking(*native.compute)))
-            : std::pair("vkCreateRayTracingPipelinesKHR",
-                        create_traced(handle, asking(*native.ray_tracing), wanted.helpers, created));
-    if (result != VK_SUCCESS || created == VK_NULL_HANDLE) {
-        return call_failed(called, result);
+            ? ask("vkCreateComputePipelines", *native.compute, through(context.vk.vkCreateComputePipelines))
+            : ask("vkCreateRayTracingPipelinesKHR", *native.ray_tracing, trace);
+    if (outcome.result != VK_SUCCESS || created == VK_NULL_HANDLE) {
+        return call_failed(called, outcome.result);
     }
     if (context.set_name != nullptr && !label.empty()) {
         const std::string name(label);
@@ -333,7 +331,7 @@ Result<Created> VulkanBackend::call_driver(NativeInfo native, DriverCache* cache
                                                       .pObjectName = name.c_str()};
         context.set_name(context.device, &name_info);
     }
-    return Created{std::bit_cast<Pipeline>(created), feedback.hit()};
+    return Created{std::bit_cast<Pipeline>(created), outcome.hit};
 }
 
 } // namespace pso::vulkan

@@ -325,6 +325,11 @@ void Context::find_capabilities() {
         }
     }
     can.hit_feedback = enabled.any("VK_VERSION_1_3 VK_EXT_pipeline_creation_feedback");
+    if (can.hit_feedback) {
+        const bool probes =
+            properties.driver.driverID == VK_DRIVER_ID_MESA_TURNIP && enabled.any("pipelineCreationCacheControl");
+        hit_reports = probes ? HitReports::probe_graphics : HitReports::feedback;
+    }
     can.render_passes = true;
     can.mesh = features.mesh.on;
     can.vulkan_state = true;

@@ -122,6 +122,14 @@ struct Properties {
     } portability{};
 };
 
+/// How to learn whether a creation was a hit in the driver's cache.
+enum class HitReports : std::uint8_t {
+    none,
+    feedback,
+    /// Turnip's feedback calls every graphics pipeline a hit, so each is first tried with compiling forbidden.
+    probe_graphics,
+};
+
 [[nodiscard]] PFN_vkGetDeviceProcAddr device_functions(const Config& config);
 
 /// The engine's device and all that is known about it. It never changes once opened, so any thread may read it.
@@ -152,6 +160,7 @@ public:
     Properties properties;
     DynamicSet dynamic_states;
     Flags<ProgramFlag> program_flags;
+    HitReports hit_reports = HitReports::none;
     DeviceInfo info;
 
     /// Only the functions that the backend calls are filled in, under their core names.

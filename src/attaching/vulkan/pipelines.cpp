@@ -88,20 +88,17 @@ Result<PsoDesc> Pipelines::describe(const Info& info) {
 
 template <class Info, class Function>
 VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) {
-    Info info = call.infos.front();
-    const auto create_with = [&](VkPipelineCache cache) {
-        return function(next_.device, cache, 1, &info, call.allocator, call.pipelines);
+    const Info& info = call.infos.front();
+    const auto create_with = [&](VkPipelineCache cache, const Info& given) {
+        return function(next_.device, cache, 1, &given, call.allocator, call.pipelines);
     };
     const Result<PsoDesc> desc = describe(info);
     VkResult result = VK_SUCCESS;
     if (desc) {
-        vulkan::Feedback feedback;
-        if (hit_feedback_) {
-            feedback.ask(info);
-        }
         const auto make = [&](DriverCache* ours) {
-            result = create_with(ours_or(ours, call.cache));
-            return as_created(result, result == VK_SUCCESS ? feedback.hit() : Hit::unknown);
+            const vulkan::Outcome outcome = vulkan::create_and_ask(
+                hit_reports_, info, [&](const Info& asking) { return create_with(ours_or(ours, call.cache), asking); });
+            return as_created(result = outcome.result, outcome.hit);
         };
         caches_.note_creation(
             call.cache,
@@ -109,9 +106,10 @@ VkResult Pipelines::create_one(const CreateCall<Info>& call, Function function) 
                 *desc, {.make = make, .never_waits = probes(info), .has_filled_cache = caches_.is_filled(call.cache)}));
     } else {
         result = pass_through(likeness_of(info, objects_.resolver(), desc.error()), desc.error(), call.cache,
-                              uses_binaries(info) ? Caching::as_asked : Caching::ours, create_with);
+                              uses_binaries(info) ? Caching::as_asked : Caching::ours,
+                              [&](VkPipelineCache cache) { return create_with(cache, info); });
     }
-    if (result == VK_SUCCESS && has_flag(call.infos.front(), VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)) {
+    if (result == VK_SUCCESS && has_flag(info, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR)) {
         const Result<Digest> name = desc ? digest(*desc) : desc.error();
         objects_.add_library(*call.pipelines, name ? name : with_context("one of its libraries", name.error()));
     }

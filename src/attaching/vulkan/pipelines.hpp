@@ -4,6 +4,7 @@
 
 #include "attaching/vulkan/engine_caches.hpp"
 #include "attaching/vulkan/objects.hpp"
+#include "vulkan/context.hpp"
 
 namespace pso::attaching {
 
@@ -20,8 +21,8 @@ struct CreateCall {
 class Pipelines {
 public:
     Pipelines(const Next& next, Objects& objects, EngineCaches& caches, runtime::OwnCreations& creations,
-              bool hit_feedback)
-        : next_(next), objects_(objects), caches_(caches), creations_(creations), hit_feedback_(hit_feedback) {}
+              vulkan::HitReports hit_reports)
+        : next_(next), objects_(objects), caches_(caches), creations_(creations), hit_reports_(hit_reports) {}
 
     [[nodiscard]] VkResult create(const CreateCall<VkGraphicsPipelineCreateInfo>& call);
     [[nodiscard]] VkResult create(const CreateCall<VkComputePipelineCreateInfo>& call);
@@ -46,7 +47,7 @@ private:
     Objects& objects_;
     EngineCaches& caches_;
     runtime::OwnCreations& creations_;
-    const bool hit_feedback_;
+    const vulkan::HitReports hit_reports_;
 };
 
 } // namespace pso::attaching

@@ -1,6 +1,6 @@
 #include "attaching/vulkan/route.hpp"
 
-#include "vulkan/context.hpp"
+#include "vulkan/backend.hpp"
 
 #include <thread>
 
@@ -65,7 +65,8 @@ Parts::Parts(std::unique_ptr<Backend> backend, const Next& next, const Options& 
     : Core(std::move(backend), options, std::move(features)),
       objects(next, store::Captured::of(capture), options),
       caches(next, runtime.backend(), runtime.own_creations()),
-      pipelines(next, objects, caches, runtime.own_creations(), runtime.backend().device().capabilities.hit_feedback) {}
+      pipelines(next, objects, caches, runtime.own_creations(),
+                static_cast<const vulkan::VulkanBackend&>(runtime.backend()).context().hit_reports) {}
 
 RoutedTether::RoutedTether(Route& route, std::unique_ptr<Parts> parts, const Options& options)
     : Tether(std::move(parts), options), route_(&route) {
