@@ -47,15 +47,17 @@ public:
             info.stageCount = 2;
             info.pStages = stages.infos().data();
             info.layout = layout_;
-            pso::vulkan::Feedback feedback;
-            feedback.ask(info);
 
-            VkPipeline pipeline = VK_NULL_HANDLE;
-            const Stopwatch watch;
-            require(vk_.vkCreateGraphicsPipelines(device_, cache, 1, &info, nullptr, &pipeline) == VK_SUCCESS,
-                    "no pipeline");
-            total_ms_ += watch.ms();
-            hits += feedback.hit() == pso::Hit::yes ? 1 : 0;
+            const auto timed = [&](const VkGraphicsPipelineCreateInfo& asking) {
+                VkPipeline pipeline = VK_NULL_HANDLE;
+                const Stopwatch watch;
+                const VkResult result = vk_.vkCreateGraphicsPipelines(device_, cache, 1, &asking, nullptr, &pipeline);
+                total_ms_ += watch.ms();
+                return result;
+            };
+            const auto [result, hit] = pso::vulkan::create_and_ask(pso::vulkan::HitReports::feedback, info, timed);
+            require(result == VK_SUCCESS, "no pipeline");
+            hits += hit == pso::Hit::yes ? 1 : 0;
         }
         if (start == Start::warm) {
             require_count("cache hits", hits, workload_.count);

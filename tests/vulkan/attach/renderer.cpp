@@ -125,11 +125,11 @@ VkPipeline Renderer::create(const VkGraphicsPipelineCreateInfo& info) {
 }
 
 bool Renderer::is_hit(VkComputePipelineCreateInfo info, VkPipelineCache with) {
-    vulkan::Feedback feedback;
-    feedback.ask(info);
-    EXPECT_EQ(create(info, with).result, VK_SUCCESS);
-    EXPECT_NE(feedback.hit(), Hit::unknown);
-    return feedback.hit() == Hit::yes;
+    const vulkan::Outcome outcome = vulkan::create_and_ask(
+        vulkan::HitReports::feedback, info, [&](const auto& asking) { return create(asking, with).result; });
+    EXPECT_EQ(outcome.result, VK_SUCCESS);
+    EXPECT_NE(outcome.hit, Hit::unknown);
+    return outcome.hit == Hit::yes;
 }
 
 void AttachTest::delete_blobs() const {
