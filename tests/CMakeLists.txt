@@ -32,7 +32,11 @@ function(psocache_add_test name)
     if(CMAKE_CROSSCOMPILING)
         # An emulator takes too long to start once for each test.
         add_test(NAME ${name} COMMAND ${name}_tests)
-        set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 1200)
+        set(timeout 1200)
+        if(WIN32)
+            set(timeout 360)
+        endif()
+        set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT ${timeout})
     else()
         gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
             NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)

@@ -4,8 +4,6 @@
 
 #include <psocache/list_tools.hpp>
 
-#include <barrier>
-
 namespace pso::test {
 namespace {
 
@@ -326,12 +324,12 @@ TEST_F(Linking, OnlyWhatCanTraceHasHandles) {
 
 TEST_F(Linking, IdleWorkersJoinOneCreationWithinTheCap) {
     use_threads(3);
-    std::barrier together(3);
     std::atomic<int> joined = 0;
     driver.on_create([&](const FakeCreation& creation) {
         creation.helpers->share(100, [&] {
             ++joined;
-            together.arrive_and_wait();
+            // Not std::barrier: with MinGW's GCC 12 it can miss its wake-up.
+            EXPECT_TRUE(eventually([&] { return joined >= 3; }));
         });
         return Result<>();
     });

@@ -171,7 +171,7 @@ const Role late_return("late_return", [](const Arguments&) -> int {
     });
     cache.reset();
     say(drawing.wait_for(300ms) == std::future_status::timeout ? "kept" : "got out");
-    std::_Exit(0);
+    exit_at_once(0);
 });
 
 TEST_F(Stuck, AThreadOfTheEnginesNeverReturnsIntoACacheThatIsBeingDestroyed) {
@@ -194,7 +194,7 @@ const Role hanging_launch("hanging_launch", [](const Arguments& arguments) -> in
     const std::string message = cache->report().failures.at(0).error.message;
     cache.reset();
     say(message);
-    std::_Exit(0);
+    exit_at_once(0);
 });
 
 TEST_F(Stuck, ACompileDoesNotHoldTheDestructorAndTheNextLaunchLeavesItOut) {

@@ -37,7 +37,7 @@ void meet(Demise demise) {
         case Demise::crash:
         case Demise::noted_crash: std::raise(SIGSEGV); break;
         }
-        std::_Exit(died_status);
+        test::exit_at_once(died_status);
     }).join();
 }
 
@@ -63,8 +63,8 @@ class Faults {
 public:
     explicit Faults(Game& game) : game_(game) {
         std::signal(
-            SIGSEGV, game.setting("handler", 0) != 0 ? +[](int) { note_crash(), std::_Exit(died_status); }
-                                                     : +[](int) { std::_Exit(died_status); });
+            SIGSEGV, game.setting("handler", 0) != 0 ? +[](int) { note_crash(), test::exit_at_once(died_status); }
+                                                     : +[](int) { test::exit_at_once(died_status); });
         game.driver.on_open_cache([this](ByteView) {
             crash_if(game_.setting("crash_in_open", 0) != 0);
             return count_call();

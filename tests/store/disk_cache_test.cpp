@@ -3,8 +3,6 @@
 #include "store/rig.hpp"
 #include "support/child_process.hpp"
 
-#include <cstdlib>
-
 namespace pso::store {
 namespace {
 
@@ -18,7 +16,7 @@ Result<> save_text(DiskCache& cache, std::string_view text) {
 const test::Role own_cache_engine("own_cache_engine", [](const test::Arguments& arguments) {
     const auto step = [&](std::string_view name) {
         if (arguments[1].find(name) != std::string::npos) {
-            std::_Exit(3);
+            test::exit_at_once(3);
         }
     };
     DiskCache cache(engine_identity, arguments[0]);

@@ -27,7 +27,7 @@ std::uint32_t blob_tag(ByteView blob) {
 /// No destructor runs and nothing is saved, as in a crash.
 Result<> die_if(bool fatal) {
     if (fatal) {
-        std::_Exit(3);
+        test::exit_at_once(3);
     }
     return {};
 }

@@ -53,6 +53,8 @@ private:
 void say(std::string_view line);
 /// For a role: returns once the parent calls `proceed` or `wait`.
 void await_parent();
+/// For a role: ends it as a crash handler would. Any thread may call it.
+[[noreturn]] void exit_at_once(int status);
 
 class NativeProcess;
 

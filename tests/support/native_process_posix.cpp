@@ -137,6 +137,10 @@ Arguments own_arguments(int argc, char** argv) {
     return {argv + 1, argv + argc};
 }
 
+void exit_at_once(int status) {
+    _exit(status);
+}
+
 void crash_quietly() {
     const rlimit none{};
     setrlimit(RLIMIT_CORE, &none);

@@ -99,6 +99,14 @@ Arguments own_arguments(int /*argc*/, char** /*argv*/) {
     return arguments;
 }
 
+void exit_at_once(int status) {
+    // `_Exit` ends the other threads and then detaches the DLLs, which can wait for ever on a lock that one of them
+    // held.
+    for (;;) {
+        TerminateProcess(GetCurrentProcess(), static_cast<UINT>(status));
+    }
+}
+
 void crash_quietly() {
     SetUnhandledExceptionFilter(&end_as_crashed);
     std::signal(SIGABRT, [](int) { TerminateProcess(GetCurrentProcess(), aborted_status); });
