@@ -3,8 +3,11 @@ if(NOT TARGET GTest::gmock_main)
 endif()
 include(GoogleTest)
 
-# Test code is not worth optimising: it would triple the time to build.
-if(NOT MSVC)
+# Test code is not worth optimising: it would triple the time to build. MinGW's assembler, though, takes longer
+# over unoptimised code than -Og takes to shrink it.
+if(MINGW)
+    add_compile_options(-Og)
+elseif(NOT MSVC)
     add_compile_options(-O0)
 endif()
 
