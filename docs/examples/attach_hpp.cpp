@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
         {engine.instance, engine.gpu, engine.device, vkGetInstanceProcAddr, &engine.device_info, VK_API_VERSION_1_3},
         {.directory = engine.cache_directory});
 
-    VULKAN_HPP_DEFAULT_DISPATCHER.init(engine.instance, vkGetInstanceProcAddr, engine.device);
+    VULKAN_HPP_DEFAULT_DISPATCHER.init(engine.instance, vkGetInstanceProcAddr, engine.device, vkGetDeviceProcAddr);
     psos->intercept(VULKAN_HPP_DEFAULT_DISPATCHER);
 
     psos->precaching().wait();

@@ -2,6 +2,8 @@
 
 #include "store/inventory.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 
 namespace pso::store {

@@ -4,6 +4,8 @@
 #include "store/folder.hpp"
 #include "tool/paths.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 
 namespace pso::tool {

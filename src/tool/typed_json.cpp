@@ -2,6 +2,8 @@
 
 #include "key/value_text.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -26,9 +26,10 @@ template <class Info, class Call>
     const auto* asked = find_in<VkPipelineCreationFeedbackCreateInfo>(info.pNext, request.sType);
     const VkPipelineCreationFeedback& answer = asked != nullptr ? *asked->pPipelineCreationFeedback : own;
     if (asked == nullptr) {
-        stages.resize(1);
         if constexpr (requires { info.stageCount; }) {
             stages.resize(info.stageCount);
+        } else {
+            stages.resize(1);
         }
         request.pipelineStageCreationFeedbackCount = count_of(stages);
         request.pPipelineStageCreationFeedbacks = stages.data();

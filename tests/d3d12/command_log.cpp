@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 
 #include <objbase.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <directx/d3d12.h>
 

@@ -4,6 +4,8 @@
 #include "d3d12/strict_objects.hpp"
 #include "dxbc/shader.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <set>
 
 namespace pso::d3d12::test {

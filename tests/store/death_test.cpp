@@ -6,6 +6,8 @@
 #include "store/judge.hpp"
 #include "store/numbered_file.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <atomic>
 #include <csignal>
 #include <cstdlib>

@@ -8,6 +8,8 @@
 #include "support/fake_source.hpp"
 #include "support/samples.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <set>
 
 namespace pso::store {

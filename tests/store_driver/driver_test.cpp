@@ -7,6 +7,8 @@
 #include "support/child_process.hpp"
 #include "vulkan/support/rig.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <set>
 
 namespace pso::store {

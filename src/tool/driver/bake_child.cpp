@@ -6,6 +6,8 @@
 
 #include <psocache/cache.hpp>
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>

@@ -4,6 +4,8 @@
 #include "tool/paths.hpp"
 #include "tool/typed_json.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 
 namespace pso::tool {

@@ -4,6 +4,8 @@
 
 #include <psocache/list_tools.hpp>
 
+#include <spdlog/fmt/ranges.h>
+
 namespace pso::tool::lists {
 namespace {
 

@@ -10,6 +10,8 @@
 #include "tool/packs.hpp"
 #include "tool/paths.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -4,6 +4,8 @@
 #include "key/format_traits.hpp"
 #include "key/names.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>

@@ -7,6 +7,8 @@
 #include "tool/vulkan/vocabulary.hpp"
 #include "vulkan/registry.hpp"
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <set>

@@ -8,6 +8,8 @@
 
 #include <psocache/list.hpp>
 
+#include <spdlog/fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
 
