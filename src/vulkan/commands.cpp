@@ -147,6 +147,9 @@ Result<DynamicSet> VulkanBackend::foldable(const PsoDesc& desc) const {
     if (has_extension(desc)) {
         return DynamicSet{}; // The extension hook may set any state itself.
     }
+    if (desc.state.raster.discard) {
+        return DynamicSet{}; // It has no fragment state, so none may be set after it is bound.
+    }
     DynamicSet states = context_->info.capabilities.foldable - pinned_by(desc.state.vulkan);
     if (desc.targets.colors.empty()) {
         // A dynamic state must be set before a draw, and these cannot be set for no targets.

@@ -126,7 +126,8 @@ constexpr FlagRow flag_table[] = {
     {ProgramFlag::depth_stencil_feedback_loop, VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT,
      "attachmentFeedbackLoopLayout", drawing},
     {ProgramFlag::descriptor_buffer, VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, "descriptorBuffer"},
-    {ProgramFlag::indirect_bindable, VK_PIPELINE_CREATE_INDIRECT_BINDABLE_BIT_NV, "deviceGeneratedCommands"},
+    // The extension, because another one has a feature of the same name.
+    {ProgramFlag::indirect_bindable, VK_PIPELINE_CREATE_INDIRECT_BINDABLE_BIT_NV, "VK_NV_device_generated_commands"},
     {ProgramFlag::no_protected_access, VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT, "pipelineProtectedAccess"},
     {ProgramFlag::protected_access_only, VK_PIPELINE_CREATE_PROTECTED_ACCESS_ONLY_BIT_EXT, "pipelineProtectedAccess"},
     {ProgramFlag::library, VK_PIPELINE_CREATE_LIBRARY_BIT_KHR, "VK_KHR_pipeline_library", drawing | traced_kinds},
