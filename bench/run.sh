@@ -46,18 +46,19 @@ done
 summary=$(mktemp)
 trap 'rm -f "$summary"' EXIT
 status=0
+through=()
 
 # measure PROGRAM [ARGUMENT...]
 measure() {
-    "$programs/psocache-bench-$1" "${@:2}" "${quick[@]}" --summary "$summary" || status=1
+    "${through[@]}" "$programs/psocache-bench-$1" "${@:2}" "${quick[@]}" --summary "$summary" || status=1
 }
 
 # on_mesa DRIVER [ARGUMENT...]
 on_mesa() {
     local manifests=(/usr/share/vulkan/icd.d/"$1"_icd*.json)
-    local paths
+    local paths through=("$(dirname "$0")/../scripts/with-null-radv")
     paths=$(IFS=:; echo "${manifests[*]}")
-    VK_ICD_FILENAMES=$paths VK_DRIVER_FILES=$paths RADV_FORCE_FAMILY=navi21 NODEVICE_SELECT=1 measure vulkan "${@:2}"
+    VK_ICD_FILENAMES=$paths VK_DRIVER_FILES=$paths NODEVICE_SELECT=1 measure vulkan "${@:2}"
 }
 
 for part in "$@"; do

@@ -10,7 +10,7 @@ if [ $# -lt 2 ]; then
     echo "usage: $0 PROGRAM FOLDER [ARGUMENT...]" >&2
     exit 2
 fi
-program=$1
+program=("$1")
 mkdir -p -- "$2"
 picture=$(realpath -- "$2")/frame.png
 shift 2
@@ -25,7 +25,7 @@ export MESA_SHADER_CACHE_DISABLE=true __GL_SHADER_DISK_CACHE=0
 # launch TITLE CACHE [ARGUMENT...] prints the figures as JSON.
 launch() {
     echo "Launching $1..." >&2
-    "$program" --json --cache "$caches/$2" "${@:3}" "${arguments[@]}"
+    "${program[@]}" --json --cache "$caches/$2" "${@:3}" "${arguments[@]}"
 }
 
 # field JSON NAME
@@ -53,7 +53,8 @@ precached=$(launch 'with precaching' precached --image "$picture")
 radv=(/usr/share/vulkan/icd.d/radeon_icd*.json)
 if [ "$(field "$plain" software_device)" = true ] && [ -f "${radv[0]}" ]; then
     VK_ICD_FILENAMES=$(IFS=:; echo "${radv[*]}")
-    export VK_ICD_FILENAMES VK_DRIVER_FILES=$VK_ICD_FILENAMES RADV_FORCE_FAMILY=navi21
+    export VK_ICD_FILENAMES VK_DRIVER_FILES=$VK_ICD_FILENAMES
+    program=("$(dirname "$0")/../scripts/with-null-radv" "${program[@]}")
 fi
 cold=$(launch 'with an empty cache' kept --no-draw)
 warm=$(launch 'again' kept --no-draw)

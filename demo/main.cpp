@@ -54,7 +54,8 @@ public:
             play(game);
         } else if (arguments_.draw) {
             expect(pso::Error{
-                .message = "RADV's null device compiles but cannot draw: pass --no-draw, or unset RADV_FORCE_FAMILY"});
+                .message = "this device has no GPU behind it, so it compiles but cannot draw: pass --no-draw, or unset "
+                           "RADV_FORCE_FAMILY and LD_PRELOAD"});
         }
         game.cache().shutdown();
         collect(game);

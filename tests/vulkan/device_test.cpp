@@ -77,7 +77,6 @@ TEST(Headless, RecordedNamesGiveTheEnginesIdentityOnAnyVersion) {
     const Identity bare = identity(Rig(Driver::lavapipe, {}));
     EXPECT_NE(bare, identity(engine));
     EXPECT_EQ(bare, identity(Rig(Driver::lavapipe, {.everything = true, .api_version = VK_API_VERSION_1_2})));
-    EXPECT_NE(identity(Rig(Driver::radv_null)), identity(Rig(Driver::radv_null_other)));
 }
 
 TEST(Headless, AGpuIsChosenByNameOrIndex) {

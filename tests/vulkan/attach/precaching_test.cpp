@@ -331,7 +331,9 @@ TEST_F(Attached, AModuleIdentifierFindsWhatItsModuleHasCompiled) {
 }
 
 TEST_F(Attached, TwoDevicesShareADirectoryAndATableAndOneNeedNotBeAttached) {
-    const Rig other(Driver::radv_null_other);
+    // Robustness changes the code, so this device has another Identity.
+    const std::vector<std::string> robust{"robustBufferAccess"};
+    const Rig other(Driver::radv_null, {.features = robust, .everything = true});
     const Rig unattached(Driver::radv_null);
     for (const bool warm : {false, true}) {
         Renderer first(rig.device(), options);

@@ -58,7 +58,9 @@ std::vector<std::pair<std::string, std::string>> driver_environment(Driver drive
                                            {"LD_PRELOAD", libraries + "/libamdgpu_noop_drm_shim.so"},
                                            {"AMDGPU_GPU_ID", "navi31"}});
     } else {
-        variables.emplace_back("RADV_FORCE_FAMILY", driver == Driver::radv_null_other ? "polaris10" : "navi21");
+        // scripts/with-null-radv has set the first where it has loaded a shim.
+        variables.emplace_back(std::getenv("AMDGPU_GPU_ID") != nullptr ? "AMDGPU_GPU_ID" : "RADV_FORCE_FAMILY",
+                               driver == Driver::radv_null_other ? "polaris10" : "navi21");
     }
     return variables;
 }
