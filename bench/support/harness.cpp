@@ -18,6 +18,7 @@ namespace {
 void print_usage() {
     std::puts("  --quick                  small sizes: checks the results, and the times mean nothing\n"
               "  --summary FILE           append the table of targets to FILE instead of printing it\n"
+              "  --keep DIR               keep lists and caches in DIR, for later runs on the same driver\n"
               "For psocache-bench-vulkan:\n"
               "  --pipelines N            PSOs in a load, from 40 to 30000 (10000)\n"
               "  --workers N              threads on each side; may be repeated (the cores, up to 8)\n"
@@ -38,8 +39,9 @@ std::uint32_t number_in(std::string_view text, std::uint32_t least, std::uint32_
 }
 
 Settings parse_settings(int argc, char** argv) {
-    static constexpr std::array<option, 9> options{{{"quick", no_argument, nullptr, 'q'},
+    static constexpr std::array<option, 10> options{{{"quick", no_argument, nullptr, 'q'},
                                                     {"summary", required_argument, nullptr, 's'},
+                                                    {"keep", required_argument, nullptr, 'k'},
                                                     {"pipelines", required_argument, nullptr, 'p'},
                                                     {"workers", required_argument, nullptr, 'w'},
                                                     {"fossilize-replay", required_argument, nullptr, 'r'},
@@ -51,6 +53,7 @@ Settings parse_settings(int argc, char** argv) {
         switch (found) {
         case 'q': settings.quick = true; break;
         case 's': settings.summary = optarg; break;
+        case 'k': settings.keep = optarg; break;
         case 'p': settings.pipelines = number_in(optarg, 40, 30'000) / 4 * 4; break;
         case 'w': settings.workers.push_back(number_in(optarg, 1, 256)); break;
         case 'r': settings.fossilize_replay = optarg; break;
@@ -97,12 +100,18 @@ public:
 
 Suite::Suite(Settings suite_settings)
     : settings(std::move(suite_settings)), scratch_(std::filesystem::temp_directory_path() / "psocache-bench-XXXXXX") {
+    if (!settings.keep.empty()) {
+        scratch_ = std::filesystem::absolute(settings.keep) / std::to_string(settings.pipelines);
+        std::filesystem::create_directories(scratch_);
+        return;
+    }
     require(mkdtemp(scratch_.data()) != nullptr, "cannot make a temporary folder");
 }
 
 Suite::~Suite() {
-    std::error_code ignored;
-    std::filesystem::remove_all(scratch_, ignored);
+    if (std::error_code ignored; settings.keep.empty()) {
+        std::filesystem::remove_all(scratch_, ignored);
+    }
 }
 
 benchmark::internal::Benchmark* Suite::add_loop(const std::string& name, std::function<void(benchmark::State&)> body) {

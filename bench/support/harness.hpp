@@ -28,6 +28,7 @@ struct Settings {
     std::string tool{};
     std::string archives{};
     std::string summary{};
+    std::string keep{};
 };
 
 /// What one measurement found. "ms" is its time.
@@ -49,7 +50,7 @@ public:
     /// Runs what the filter selects and prints the targets under `heading`. False if a result was wrong.
     [[nodiscard]] bool run(const std::string& heading);
 
-    /// A path in a folder that is removed with the suite.
+    /// A path in a folder that is removed with the suite, unless the settings keep it.
     [[nodiscard]] std::string scratch(std::string_view name) const { return scratch_ + "/" + std::string(name); }
 
     const Settings settings;
