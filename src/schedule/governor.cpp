@@ -11,7 +11,9 @@ constexpr std::uint32_t window_jobs_per_worker = 24;
 constexpr Nanoseconds shortest_window = std::chrono::milliseconds(2);
 /// What a trial must gain for the difference to be more than noise.
 constexpr double clear_gain = 1.08;
-constexpr std::uint32_t longest_rest = 64;
+/// How much of the time the trials on one side may lose.
+constexpr double trials_share = 0.015;
+constexpr double shortest_rest = 4;
 
 } // namespace
 
@@ -40,46 +42,44 @@ void Governor::record(Nanoseconds start, Nanoseconds end) {
 void Governor::conclude(const Window& window) {
     const double rate = window.jobs / static_cast<double>(window.busy.count());
     measured_ = true;
-    if (width_ != best_) {
+    if (const std::uint32_t tried = std::exchange(width_, best_); tried != best_) {
         // A window can be slow by accident, as when the system takes a core away. So a winner is not believed until it
         // has also beaten the window after it.
         if (rate > best_rate_ * clear_gain) {
-            challenger_ = {std::exchange(width_, best_), rate};
+            challenger_ = {tried, rate};
         } else {
-            end_failed_trial();
+            rest(tried, rate);
         }
-    } else if (const std::optional<Challenger> challenger = std::exchange(challenger_, {})) {
-        if (challenger->rate > rate * clear_gain) {
-            best_ = challenger->width;
-            best_rate_ = challenger->rate;
-            failed_trials_ = 0;
-            start_trial();
-        } else {
-            best_rate_ = rate;
-            end_failed_trial();
-        }
-    } else {
-        best_rate_ = best_rate_ > 0 ? (best_rate_ + rate) / 2 : rate;
-        if (rest_ == 0) {
-            start_trial();
-        } else {
-            --rest_;
-        }
+        return;
     }
+    if (const std::optional<Challenger> challenger = std::exchange(challenger_, {}); !challenger) {
+        best_rate_ = best_rate_ > 0 ? (best_rate_ + rate) / 2 : rate;
+        narrower_rest_ -= std::min(narrower_rest_, 1U);
+        wider_rest_ -= std::min(wider_rest_, 1U);
+    } else if (challenger->rate > rate * clear_gain) {
+        best_rate_ = challenger->rate;
+        rest(std::exchange(best_, challenger->width), rate);
+    } else {
+        best_rate_ = rate;
+        rest(challenger->width, challenger->rate);
+    }
+    start_trial_if_due();
 }
 
-void Governor::end_failed_trial() {
-    // The other side is tried next. Once both have lost, trials thin out but never stop: the work may change.
-    width_ = best_;
-    widen_ = !widen_;
-    failed_trials_ = std::min(failed_trials_ + 1, 8U);
-    rest_ = failed_trials_ < 2 ? 0 : std::min(2U << failed_trials_, longest_rest);
+/// Trials never stop, since the work may change. A width that lost narrowly is the likeliest to win next, and the
+/// cheapest to try.
+void Governor::rest(std::uint32_t loser, double rate) {
+    const double windows = (1 - rate / best_rate_) / trials_share;
+    (loser < best_ ? narrower_rest_ : wider_rest_) = static_cast<std::uint32_t>(std::max(windows, shortest_rest));
 }
 
-void Governor::start_trial() {
-    widen_ = best_ < config_.cap && (widen_ || best_ == 1);
+void Governor::start_trial_if_due() {
     // Steps grow with the width, so that each can gain more than the noise.
-    width_ = widen_ ? std::min(best_ + std::max(best_ / 2, 1U), config_.cap) : std::max(best_ * 2 / 3, 1U);
+    if (wider_rest_ == 0 && best_ < config_.cap) {
+        width_ = std::min(best_ + std::max(best_ / 2, 1U), config_.cap);
+    } else {
+        width_ = narrower_rest_ == 0 ? std::max(best_ * 2 / 3, 1U) : best_;
+    }
 }
 
 } // namespace pso::schedule

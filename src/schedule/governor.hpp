@@ -43,8 +43,9 @@ private:
     };
 
     void conclude(const Window& window);
-    void end_failed_trial();
-    void start_trial();
+    /// Puts off the next trial on the side of `loser`, which reached only `rate`.
+    void rest(std::uint32_t loser, double rate);
+    void start_trial_if_due();
 
     Config config_;
     std::uint32_t best_;
@@ -52,9 +53,9 @@ private:
     double best_rate_ = 0;
     std::optional<Challenger> challenger_;
     bool measured_ = false;
-    bool widen_ = true;
-    std::uint32_t failed_trials_ = 0;
-    std::uint32_t rest_ = 0; ///< Windows until the next trial.
+    // Windows until the next trial on each side.
+    std::uint32_t narrower_rest_ = 0;
+    std::uint32_t wider_rest_ = 0;
     Window window_;
     Nanoseconds last_end_ = Nanoseconds::min();
 };

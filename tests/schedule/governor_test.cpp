@@ -75,6 +75,19 @@ TEST(Governor, FollowsAChangeInTheWork) {
     EXPECT_EQ(governor.best(), 8);
 }
 
+TEST(Governor, NarrowsSoonAfterTheWorkBeginsToContend) {
+    // As NVIDIA's hits do: the first of a load are slow and gain from a third thread, and the later ones lose by it.
+    const Latency early = [](std::uint32_t width) { return width < 4 ? 39us + 13us * width : 40us * width; };
+    const Latency late = [](std::uint32_t width) { return width < 3 ? 18us + 15us * width : 13us * width * width; };
+    for (std::uint32_t first = 1'000; first <= 9'000; first += 250) {
+        Governor governor({.start = 2, .cap = 8});
+        Nanoseconds elapsed = simulate(governor, first, early);
+        elapsed += simulate(governor, 10'000 - first, late, elapsed);
+        const Nanoseconds ideal = early(3) * first / 3 + late(2) * (10'000 - first) / 2;
+        EXPECT_LT(elapsed, ideal * 1.15) << "the work changed after " << first << " jobs";
+    }
+}
+
 TEST(Governor, RunsSlowJobsAtTheCapWithoutTrials) {
     Governor governor({.start = 2, .cap = 8, .always_wide = 2ms});
     const Nanoseconds elapsed = simulate(governor, 4'004, [](std::uint32_t) { return 30ms; });
