@@ -9,7 +9,7 @@
 namespace bench {
 namespace {
 
-constexpr int warm_repetitions = 3;
+constexpr int warm_repetitions = 5;
 
 Workload workload_of(const Suite& suite, std::string_view name, std::uint32_t count, demo::Sharing sharing) {
     return {suite.scratch(name), count, sharing};
@@ -98,7 +98,7 @@ void add_drawable(Suite& suite, const Workload& workload, std::uint32_t workers)
 void add_calls(Suite& suite, const Workload& full, DriverTraits driver) {
     const Workload part = workload_of(suite, "calls", small_count(suite.settings), demo::Sharing::modules);
     const auto add = [&](const char* name, const Workload& workload, Start start, std::uint32_t threads, Calls calls) {
-        suite.add(name, warm_repetitions, [=] { return load_bare(workload, start, threads, calls); });
+        suite.add(name, 3, [=] { return load_bare(workload, start, threads, calls); });
     };
     const std::uint32_t workers = suite.settings.workers.front();
     add("calls/cold/single", part, Start::cold, workers, Calls::single);

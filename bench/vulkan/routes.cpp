@@ -72,14 +72,18 @@ void record_route(const Workload& workload, const Route& route, const std::strin
     });
 }
 
-/// Plays at 60 frames a second, and calls `after` with the time of each frame.
-void play(RenderThread& game, std::span<const pso::Handle> handles, const Route& route, Seconds length,
-          const std::function<void(double)>& after) {
+/// Plays at 60 frames a second, so that the whole route would take `length`. After each frame `goes_on` is given its
+/// time, and the share of the route that has been played. Returns that share.
+double play(RenderThread& game, std::span<const pso::Handle> handles, const Route& route, Seconds length,
+            const std::function<bool(double, double)>& goes_on) {
     const auto start = std::chrono::steady_clock::now();
     const double frames = std::ceil(length.count() * frames_a_second);
-    for (std::uint32_t frame = 0; frame <= frames; ++frame) {
+    for (std::uint32_t frame = 0;; ++frame) {
         std::this_thread::sleep_until(start + Seconds(frame / frames_a_second));
-        after(game.draw_frame(handles.first(route.in_view(handles.size(), frame / frames))));
+        const double share = frame / frames;
+        if (!goes_on(game.draw_frame(handles.first(route.in_view(handles.size(), share))), share) || share >= 1) {
+            return share;
+        }
     }
 }
 
@@ -109,22 +113,29 @@ Figures start_early(const Workload& workload, const Launch& launch, const std::s
     RenderThread game(*cache);
     std::vector<double> busy;
     const Seconds length = launch.route.length / launch.route.pace;
-    play(game, handles, launch.route, length, [&](double ms) {
+    // Once all is compiled no draw can miss, and further frames would only dilute those that had workers beside them.
+    constexpr double least_share = 0.125;
+    const double played = play(game, handles, launch.route, length, [&](double ms, double share) {
         busy.push_back(ms);
         if (const auto in_hand = batch.headway().in_hand) {
             const double seconds = Seconds(*in_hand).count();
             double& least = figures.try_emplace("least_in_hand_s", seconds).first->second;
             least = std::min(least, seconds);
         }
+        return !batch.done() || share < least_share;
     });
     finish(batch, workload.count);
     const pso::Stats stats = cache->stats();
     require_count("cache hits", stats.cache_hits, launch.start == Start::warm ? workload.count : 0);
 
-    // The same frames in less time, with nothing left to compile.
+    // The same part of the route, with nothing left to compile.
     std::vector<double> idle;
-    play(game, handles, launch.route, length / 16, [&](double ms) { idle.push_back(ms); });
+    play(game, handles, launch.route, length * least_share / played, [&](double ms, double share) {
+        idle.push_back(ms);
+        return share < played;
+    });
     figures.insert({{"missed", static_cast<double>(stats.late + stats.missed)},
+                    {"p50_ratio", percentile(busy, 0.5) / percentile(idle, 0.5)},
                     {"p99_ms", percentile(busy, 0.99)},
                     {"p99_ratio", percentile(busy, 0.99) / percentile(idle, 0.99)}});
     return figures;
