@@ -11,6 +11,7 @@
 #include <layer_paths.hpp>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -63,6 +64,14 @@ Said said_by(const Finished& finished) {
     for (std::string line; std::getline(lines, line);) {
         if (const std::size_t end = line.find("): msgNum"); end != std::string::npos) {
             said.messages.insert(line.substr(0, end));
+        } else if (const std::size_t id = line.find("] | MessageID"); id != std::string::npos) {
+            // Newer layers write a paragraph.
+            said.messages.insert(line.substr(0, id).substr(line.rfind('[', id)));
+            while (std::getline(lines, line) && !line.empty()) {
+            }
+        } else if (line.starts_with("vkd3d:")) {
+            // Without the thread's number.
+            said.rest += line.substr(line.find_first_not_of("0123456789", line.find(':') + 1)) + "\n";
         } else if (!line.starts_with("    Objects: ") && !line.starts_with("        [") &&
                    !line.starts_with("psocache: pipelines") && !line.starts_with("psocache: precached") &&
                    !line.starts_with("psocache: missed") && !line.starts_with("psocache: time")) {
@@ -116,7 +125,14 @@ private:
     ChildProcess display_;
 };
 
-class EndingGuests : public Guests, public testing::WithParamInterface<Guest> {};
+class EndingGuests : public Guests, public testing::WithParamInterface<Guest> {
+protected:
+    /// Only ffmpeg tells.
+    [[nodiscard]] static bool uses_shader_objects(Guest guest) {
+        std::ranges::replace(guest.words, std::string("error"), std::string("verbose"));
+        return run(alone(guest)).err.find("Using device extension VK_EXT_shader_object") != std::string::npos;
+    }
+};
 
 TEST_P(EndingGuests, SayTheSameAndMissNothingAtTheSecondLaunch) {
     const Finished plain = run(alone(GetParam()));
@@ -134,6 +150,9 @@ TEST_P(EndingGuests, SayTheSameAndMissNothingAtTheSecondLaunch) {
         pipelines = launch == 0 ? stats().missed : pipelines;
         EXPECT_EQ(stats().hit, launch == 0 ? 0 : pipelines);
         EXPECT_EQ(stats().missed + stats().late + stats().unsupported, launch == 0 ? pipelines : 0);
+    }
+    if (pipelines == 0 && uses_shader_objects(GetParam())) {
+        GTEST_SKIP() << "this version makes shader objects, and no pipelines";
     }
     EXPECT_GT(pipelines, 0U);
 }
@@ -176,7 +195,8 @@ TEST_F(Guests, ThatAreKilledMissNothingAtTheNextLaunch) {
     // On a busy machine it may not have said everything by then.
     EXPECT_THAT(first.rest, testing::StartsWith(said_by(run(plain)).rest));
     EXPECT_THAT(first.rest, testing::Not(testing::HasSubstr("psocache")));
-    EXPECT_THAT(first.messages, testing::IsEmpty());
+    // Newer layers warn about one of its shaders.
+    EXPECT_THAT(first.messages, testing::Each(testing::HasSubstr("OutputNotWritten")));
     for (const bool updated : {false, true}) {
         if (updated) {
             delete_blobs();
