@@ -73,8 +73,6 @@ CLI::Option* add_option(CLI::App& app, const Option& option, Field* field) {
 }
 
 void add_options(CLI::App* command, const Synopsis& synopsis) {
-    const std::string after = synopsis.program != nullptr ? "After the options: -- PROGRAM [ARGUMENT...]\n" : "";
-    command->footer(after + "Example:\n  " + synopsis.example);
     for (const Option& option : synopsis.options) {
         CLI::Option* const added = std::visit([&](auto* to) { return add_option(*command, option, to); }, option.field);
         added->required(option.required);
@@ -83,6 +81,17 @@ void add_options(CLI::App* command, const Synopsis& synopsis) {
         }
     }
     command->add_flag("--json")->description("Print one JSON object on standard output");
+}
+
+/// The end of the help of `command`, or of the tool's if that is null. CLI11's own footer would break the example's
+/// line.
+std::string footer_of(const Synopsis* command) {
+    if (command == nullptr) {
+        return "Exit status: 0 done, 1 something failed or a check fell short, 2 unusable arguments or input.\n"
+               "Example:\n  psocache bake --help\n";
+    }
+    const std::string after = command->program != nullptr ? "After the options: -- PROGRAM [ARGUMENT...]\n" : "";
+    return after + "Example:\n  " + command->example + "\n";
 }
 
 Error no_command(std::span<const Synopsis> commands, const std::vector<std::string>& unknown) {
@@ -102,8 +111,6 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
     app.allow_windows_style_options(false);
     app.set_version_flag("--version", "psocache " PSOCACHE_VERSION_TEXT, "Print the version and exit");
     app.add_flag("--json")->description("Print one JSON object on standard output");
-    app.footer("Exit status: 0 done, 1 something failed or a check fell short, 2 unusable arguments or input.\n"
-               "Example:\n  psocache bake --help");
     std::vector<CLI::App*> added;
     for (const Synopsis& command : commands) {
         added.push_back(app.add_subcommand(command.name, command.summary));
@@ -122,10 +129,17 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
         runner->program->assign(dashes + 1, arguments.end());
         arguments = {arguments.begin(), dashes};
     }
+    const auto chosen = [&] {
+        return static_cast<std::size_t>(std::ranges::find(added, app.get_subcommands().front()) - added.begin());
+    };
     try {
         app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {
-        return Request{.topic = "help", .text = app.help()};
+        std::string help = app.help();
+        help.erase(help.find_last_not_of('\n') + 1);
+        return Request{.topic = "help",
+                       .text =
+                           help + "\n\n" + footer_of(app.get_subcommands().empty() ? nullptr : &commands[chosen()])};
     } catch (const CLI::CallForVersion&) {
         return Request{.topic = "version", .text = app.version() + "\n"};
     } catch (const CLI::ParseError& error) {
@@ -141,8 +155,7 @@ Result<Request> parse_command_line(std::span<const Synopsis> commands, std::span
     if (app.get_subcommands().empty()) {
         return no_command(commands, app.remaining());
     }
-    const auto chosen = std::find(added.begin(), added.end(), app.get_subcommands().front());
-    return Request{.command = static_cast<std::size_t>(chosen - added.begin())};
+    return Request{.command = chosen()};
 }
 
 } // namespace pso::tool

@@ -93,6 +93,9 @@ public:
     bool parse_error(std::size_t position, const std::string& /*token*/,
                      const nlohmann::json::exception& error) override {
         move_to(position == 0 ? 0 : position - 1);
+        if (text_.empty()) {
+            stop("unexpected end of input: the file is empty");
+        }
         const std::size_t next = next_token(" \t\r\n");
         if (next < offset_ && text_[next] == ',' && (text_[offset_] == ']' || text_[offset_] == '}')) {
             stop(fmt::format("JSON allows no comma before '{}'", text_[offset_]));
