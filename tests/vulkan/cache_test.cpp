@@ -181,6 +181,7 @@ TEST_F(OnLavapipe, RenderPassesDrawAsDynamicRenderingDoes) {
 }
 
 TEST_F(OnLavapipe, AFixedViewportComesBackAfterTheEngineSetOneForAMiss) {
+    rig_.tolerate("drivers with conformance version lower than 1.3.8.0");
     open({.workers = no_threads});
     PsoDesc fixed = plain_graphics();
     fixed.state.viewports.fixed = {{.width = 16, .height = 16}};

@@ -65,6 +65,7 @@ TEST(Headless, RecordedNamesGiveTheEnginesIdentityOnAnyVersion) {
     const auto identity = [](const Rig& rig) { return must(vulkan::identity(rig.device().config())); };
     const Rig engine(Driver::lavapipe,
                      {.features = {"robustBufferAccess2", "robustImageAccess", "dynamicRendering", "rayQuery"},
+                      .without = {"rayQuery"},
                       .api_version = VK_API_VERSION_1_1});
     EXPECT_THAT(std::vector(engine.device().missing().begin(), engine.device().missing().end()),
                 ElementsAre("rayQuery"));
@@ -297,6 +298,7 @@ protected:
 TEST_F(DriverCaches, NoBytesAreANullPointerAndAHeaderAloneIsNoBytes) {
     Bytes reserved;
     reserved.reserve(64);
+    read_ = [](std::size_t& size, void* data) { return give(sizeof(VkPipelineCacheHeaderVersionOne), size, data); };
     EXPECT_TRUE(must(must(rig_.backend().open_cache(std::move(reserved)))->serialize()).empty());
     EXPECT_EQ(opened_.back().pInitialData, nullptr);
     EXPECT_EQ(opened_.back().initialDataSize, 0U);

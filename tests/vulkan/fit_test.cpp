@@ -66,7 +66,8 @@ protected:
         }));
     }
 
-    Rig rig_;
+    Rig rig_{Driver::lavapipe,
+             {.everything = true, .without = {"VK_EXT_vertex_attribute_robustness", "VK_KHR_maintenance9"}}};
     PsoDesc desc_;
     vulkan::LayoutRecipe layout_;
     std::map<Stage, Bytes> code_;
@@ -177,6 +178,8 @@ TEST_F(Fit, RefusesPushConstantsOutsideTheStagesRange) {
     layout_.push_constants[1] = {VK_SHADER_STAGE_FRAGMENT_BIT, 68, 16};
     EXPECT_TRUE(refused("bytes 64 to 79, and the layout gives it 68 to 83"));
     layout_.push_constants[1] = {VK_SHADER_STAGE_FRAGMENT_BIT, 64, 16};
+    EXPECT_TRUE(let_through());
+    layout_.push_constants[1] = {VK_SHADER_STAGE_FRAGMENT_BIT, 0, 96};
     EXPECT_TRUE(valid());
 }
 

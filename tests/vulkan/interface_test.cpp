@@ -78,6 +78,9 @@ TEST(SpirvInterface, FollowsCallsInEveryVersionAndWithDebugInformation) {
                                 {"--target-env", "vulkan1.3", "--keep-uncalled"},
                                 {"--target-env", "vulkan1.1", "-gVS"},
                                 {"--target-env", "vulkan1.2", "-Os", "-g0"}};
+    // An optimiser may take an unread member out of the push constants, and so change the interface.
+    std::string all_read(busy_fragment);
+    all_read.insert(all_read.find("shade() * tint"), "scale * ");
     std::set<InterfaceHash> hashes;
     for (const Arguments& options : builds) {
         SCOPED_TRACE(options[1]);
@@ -89,7 +92,7 @@ TEST(SpirvInterface, FollowsCallsInEveryVersionAndWithDebugInformation) {
         EXPECT_THAT(found.push_constants, ElementsAre(PushRange{8, 8}));
         EXPECT_THAT(found.inputs, ElementsAre(Varying{0, 0b11}, Varying{1, 0b1, Number::signed_integer}));
         EXPECT_THAT(found.outputs, ElementsAre(Varying{0, 0b1111}));
-        hashes.insert(must(vulkan::interface_hash(code)));
+        hashes.insert(must(vulkan::interface_hash(compile_glsl(Stage::fragment, all_read, options))));
     }
     EXPECT_EQ(hashes.size(), 1U);
 }

@@ -290,8 +290,8 @@ TEST(Recipe, WhatTheDeviceLacksIsNamed) {
             "push constants");
     refused(AssetKind::layout,
             must(vulkan::encode(
-                vulkan::LayoutRecipe{.sets = {{.bindings = {{0, VK_DESCRIPTOR_TYPE_SAMPLER, 5000, in_fragment}}}}})),
-            "5000 samplers");
+                vulkan::LayoutRecipe{.sets = {{.bindings = {{0, VK_DESCRIPTOR_TYPE_SAMPLER, 5000000, in_fragment}}}}})),
+            "5000000 samplers");
     FirstPass pass;
     pass.masks = {};
     pass.attachments[0].format = VK_FORMAT_R64G64B64A64_SFLOAT;

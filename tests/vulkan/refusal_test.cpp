@@ -15,7 +15,7 @@ protected:
         return failed_with(rig.create(desc), Errc::unsupported, field);
     }
 
-    Rig rig;
+    Rig rig{Driver::lavapipe, {.everything = true, .without = {"VK_EXT_depth_bias_control"}}};
 };
 
 TEST_F(Refusal, ThePortabilitySubsetsLimitsApplyWhereItIsEnabled) {

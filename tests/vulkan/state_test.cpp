@@ -168,7 +168,7 @@ TEST(State, EachDynamicStateReachesTheDriverOrIsRefusedByName) {
 }
 
 TEST(State, WhatIsPastALimitIsRefusedWithTheFieldNamed) {
-    Rig rig;
+    Rig rig(Driver::lavapipe, {.everything = true, .without = {"VK_KHR_ray_tracing_pipeline"}});
     const std::pair<std::string, std::string> settings[] = {
         {"vertex_input.bindings[0].stride", "100000"},
         {"vertex_input.attributes[1].offset", "100000"},

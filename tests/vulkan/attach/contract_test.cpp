@@ -16,6 +16,9 @@ using testing::HasSubstr;
 
 class Contract : public AttachTest {
 protected:
+    // Engines destroy set layouts as early as the Renderer does, though newer layers object.
+    Contract() { rig.tolerate("references deleted object VkDescriptorSetLayout"); }
+
     [[nodiscard]] std::uint32_t value_of(VkPipeline pipeline) {
         return canvas.dispatch([&](VkCommandBuffer commands) {
             rig.device().vk().vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);

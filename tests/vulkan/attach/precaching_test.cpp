@@ -224,8 +224,10 @@ TEST_F(Attached, AnEnginesCacheGivesTheDataWhoseSizeItToldAndOneOfManyGivesOnlyI
     EXPECT_GT(renderer.data_of(main).size(), size);
 
     const VkPipelineCache& small = renderer.cache();
+    const std::size_t empty = renderer.data_of(small).size();
+    EXPECT_LT(empty, 2 * sizeof(VkPipelineCacheHeaderVersionOne));
     renderer.create(renderer.compute(0), small);
-    EXPECT_EQ(renderer.data_of(small).size(), sizeof(VkPipelineCacheHeaderVersionOne));
+    EXPECT_EQ(renderer.data_of(small).size(), empty);
 }
 
 TEST_F(Attached, CapturesOnlyWhatPipelinesUseAndMendsItsFilesInAWarmLaunch) {

@@ -2,6 +2,7 @@
 
 #include "conformance/direct.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 
@@ -110,7 +111,12 @@ Rig::Rig(Driver driver, headless::DeviceOptions options) {
     setenv("GALLIVM_PERF", "nopt", 1); // Lavapipe then spends far less on each first draw.
     options.validate = options.validate || driver == Driver::lavapipe || driver == Driver::latest;
     if (!options.log) {
-        options.log = [](LogLevel /*level*/, std::string_view message) { ADD_FAILURE() << message; };
+        options.log = [this](LogLevel /*level*/, std::string_view message) {
+            if (std::ranges::none_of(tolerated_,
+                                     [&](auto& words) { return message.find(words) != std::string_view::npos; })) {
+                ADD_FAILURE() << message;
+            }
+        };
     }
     device_ = must(headless::Device::create(options));
     backend_ = new_backend();

@@ -71,11 +71,16 @@ public:
     [[nodiscard]] Result<Created> create(const PsoDesc& desc, DriverCache* cache = nullptr);
     [[nodiscard]] Result<Created> create_linked(const PsoDesc& desc);
 
+    /// Lets the validation layer say this, about something that the test does on purpose. Call it before starting
+    /// threads.
+    void tolerate(std::string_view words) { tolerated_.emplace_back(words); }
+
     RigSource source;
 
 private:
     void destroy_pipelines();
 
+    std::vector<std::string> tolerated_;
     std::unique_ptr<headless::Device> device_;
     std::unique_ptr<Backend> backend_;
     std::vector<Pipeline> pipelines_;

@@ -21,9 +21,9 @@ public:
     /// Backends made from `config` after this call `body(real function, arguments...)` instead.
     template <class Function, class Body>
     void replace(const char* name, Body body) {
-        const PFN_vkVoidFunction real = next_device(config.device, name);
-        Hook<Function>::real =
-            reinterpret_cast<Function>(real != nullptr ? real : next_instance(config.instance, name));
+        Hook<Function>::real = reinterpret_cast<Function>(std::string_view(name).starts_with("vkGetPhysicalDevice")
+                                                              ? next_instance(config.instance, name)
+                                                              : next_device(config.device, name));
         Hook<Function>::body = std::move(body);
         thunks[name] = reinterpret_cast<PFN_vkVoidFunction>(&Hook<Function>::thunk);
     }
