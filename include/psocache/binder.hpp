@@ -15,7 +15,9 @@ struct BinderStats {
 };
 
 /// Tracks one command buffer. The engine sets state piece by piece; `bind` finds the pipeline and records only the bind
-/// and the dynamic state that changed. States in `RenderState::dynamic` stay the engine's to set.
+/// and the dynamic state that changed. States in `RenderState::dynamic` stay the engine's to set, best after `bind` has
+/// succeeded: to undo them after a skipped draw the Binder can only bind the last pipeline again, which Vulkan drivers
+/// of a conformance version below 1.3.8 may ignore.
 ///
 /// One thread at a time. It must not outlive its Cache.
 class Binder {
