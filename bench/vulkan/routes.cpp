@@ -91,7 +91,6 @@ struct Launch {
     Route route;
     Start start = Start::cold;
     bool fast_link = false;
-    bool plays = true; ///< Otherwise it ends at playable.
 };
 
 Figures start_early(const Workload& workload, const Launch& launch, const std::string& list_path,
@@ -104,9 +103,6 @@ Figures start_early(const Workload& workload, const Launch& launch, const std::s
     const pso::Batch batch = cache->precache(must(pso::List::load(list_path)), {.early_start = true});
     require(batch.wait_playable(std::chrono::hours(1)), "it never became playable");
     Figures figures{{"ms", watch.ms()}, {"ready", batch.progress().ready}};
-    if (!launch.plays) {
-        return figures;
-    }
 
     cache->set_phase(pso::Phase::gameplay);
     const std::vector<pso::Handle> handles = declare_all(*cache, workload.descs());
@@ -128,7 +124,8 @@ Figures start_early(const Workload& workload, const Launch& launch, const std::s
     const pso::Stats stats = cache->stats();
     require_count("cache hits", stats.cache_hits, launch.start == Start::warm ? workload.count : 0);
 
-    // The same part of the route, with nothing left to compile.
+    // The same part of the route, with nothing left to compile. What was linked is optimised no further.
+    cache->set_worker_limit(0);
     std::vector<double> idle;
     play(game, handles, launch.route, length * least_share / played, [&](double ms, double share) {
         idle.push_back(ms);
@@ -169,15 +166,13 @@ void add_routes(Suite& suite, DriverTraits driver) {
                    bound(10)});
         suite.add({fmt::format("Playable, {}, against the first frame alone", title), "route/" + name, alone,
                    Goal::within, bound(1.25)});
-        if (launch.plays) {
-            suite.add({"  PSOs that a draw missed", "route/" + name, "", Goal::under, 0, "missed"});
-            suite.add({"  frame time over idle", "route/" + name, "", Goal::under, bound(1.1), "p99_ratio"});
-        }
+        suite.add({"  PSOs that a draw missed", "route/" + name, "", Goal::under, 0, "missed"});
+        suite.add({"  frame time over idle", "route/" + name, "", Goal::under, bound(1.1), "p99_ratio"});
     };
     // 180 s for 10,000 PSOs.
     const Seconds length(settings.quick ? 0.2 : 0.018 * settings.pipelines);
     if (driver.links_fast) {
-        add("linked", "with fast linking", {.route = {length}, .fast_link = true, .plays = false});
+        add("linked", "with fast linking", {.route = {length}, .fast_link = true});
     }
     add("even", "an even route", {{length}});
     add("bursts", "six bursts", {{.length = length, .bursts = 6}});

@@ -168,8 +168,8 @@ TEST_F(Consumer, FetchesFromGitWithClangAndNothingElseInstalled) {
     Arguments settings{snapshot("PSOCACHE", source_dir, {"CMakeLists.txt", "cmake", "debug", "include", "src"}),
                        "-DCMAKE_CXX_COMPILER=clang++-19"};
     must_run({.program = CMAKE_PROGRAM,
-              .arguments = {"-S", source_dir + "/tests/package/fetch_content", "-B", scratch / "without fetching",
-                            "-DEXAMPLES=" + source_dir + "/docs/examples", settings[0]}});
+              .arguments = {"-S", source_dir + "/tests/package/fetch_content", "-B", scratch / "without fetching", "-G",
+                            "Ninja", "-DEXAMPLES=" + source_dir + "/docs/examples", settings[0]}});
 
     // The system's headers stand in for the dependencies' own repositories.
     settings.insert(settings.end(),
