@@ -95,7 +95,9 @@ TEST(PosixStorage, ALockedFileHasItsBlocks) {
 
 TEST(PosixStorage, AFileSizeLimitIsAnErrorAndNotASignal) {
     const TempDir dir;
-    const Finished child = run(limited_writer.command({dir / "file"}));
+    Command command = limited_writer.command({dir / "file"});
+    command.environment["LD_PRELOAD"] = ""; // Mesa's shim makes a large file of its own.
+    const Finished child = run(command);
     EXPECT_EQ(child.status, 0) << child.out;
 }
 
