@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace demo {
@@ -21,6 +22,15 @@ struct RouteFigures {
     std::optional<Milliseconds> least_in_hand{};
 };
 
+/// How two pictures differ.
+struct Change {
+    std::uint32_t pixels = 0;
+    int largest = 0; ///< In any channel, out of 255.
+};
+
+/// Both are RGBA bytes, of one size.
+[[nodiscard]] Change change_between(std::span<const std::byte> before, std::span<const std::byte> after);
+
 struct Figures {
     std::uint32_t pipelines = 0;
     std::uint32_t mesh_pipelines = 0;
@@ -32,6 +42,7 @@ struct Figures {
     std::uint32_t frame_misses = 0; ///< Draws of the timed frames that found no pipeline ready.
     std::string image_hash{};       ///< Of the first frame.
     std::string last_image_hash{};  ///< After swaps, evictions and reloads.
+    Change image_change{};          ///< From the first of those two to the last.
     std::uint32_t reloaded = 0;
 
     pso::Report report{};

@@ -72,7 +72,9 @@ private:
         figures_.first_frame = first.time;
         figures_.frame_misses = first.misses;
         if (renderer_) {
-            figures_.image_hash = to_string(pso::ContentHash::of(renderer_->read_picture()));
+            const std::span<const std::byte> picture = renderer_->read_picture();
+            first_picture_.assign(picture.begin(), picture.end());
+            figures_.image_hash = to_string(pso::ContentHash::of(picture));
         }
         figures_.steady_frame = median(arguments_.route != 0 ? walk_route(game) : stand_still(game));
     }
@@ -132,6 +134,7 @@ private:
 
         const std::span<const std::byte> picture = renderer_->read_picture();
         figures_.last_image_hash = to_string(pso::ContentHash::of(picture));
+        figures_.image_change = change_between(first_picture_, picture);
         if (!arguments_.image.empty()) {
             expect(save_png(arguments_.image, picture, picture_size.width, picture_size.height));
         }
@@ -177,6 +180,7 @@ private:
     std::vector<pso::PsoDesc> traced_;
     Route route_;
     std::unique_ptr<Renderer> renderer_;
+    std::vector<std::byte> first_picture_;
     Figures figures_;
     bool fell_short_ = false;
 };

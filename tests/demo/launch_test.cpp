@@ -166,6 +166,8 @@ TEST_F(Demo, EvictedPipelinesComeBackAndDrawTheSamePicture) {
     Json figures = draw({"--resident-budget", "5"});
     EXPECT_GE(figures["evicted"], pipelines - 5);
     EXPECT_EQ(figures["last_image_hash"], figures["image_hash"]);
+    EXPECT_EQ(figures["changed_pixels"], 0);
+    EXPECT_EQ(figures["largest_change"], 0);
 }
 
 TEST_F(Demo, ReloadRecompilesOnlyThePsosThatUseTheShader) {
@@ -173,6 +175,8 @@ TEST_F(Demo, ReloadRecompilesOnlyThePsosThatUseTheShader) {
     EXPECT_EQ(figures["reloaded"], 2);
     EXPECT_EQ(figures["compiled"], 5 + 2);
     EXPECT_NE(figures["last_image_hash"], figures["image_hash"]);
+    EXPECT_GT(figures["changed_pixels"], 0);
+    EXPECT_GT(figures["largest_change"], 0);
 }
 
 TEST_F(Demo, WithoutMeshShadersItWarnsAndUsesVertexShaders) {
