@@ -40,14 +40,14 @@ std::uint32_t number_in(std::string_view text, std::uint32_t least, std::uint32_
 
 Settings parse_settings(int argc, char** argv) {
     static constexpr std::array<option, 10> options{{{"quick", no_argument, nullptr, 'q'},
-                                                    {"summary", required_argument, nullptr, 's'},
-                                                    {"keep", required_argument, nullptr, 'k'},
-                                                    {"pipelines", required_argument, nullptr, 'p'},
-                                                    {"workers", required_argument, nullptr, 'w'},
-                                                    {"fossilize-replay", required_argument, nullptr, 'r'},
-                                                    {"fossilize-layer", required_argument, nullptr, 'l'},
-                                                    {"archives", required_argument, nullptr, 'a'},
-                                                    {"tool", required_argument, nullptr, 't'}}};
+                                                     {"summary", required_argument, nullptr, 's'},
+                                                     {"keep", required_argument, nullptr, 'k'},
+                                                     {"pipelines", required_argument, nullptr, 'p'},
+                                                     {"workers", required_argument, nullptr, 'w'},
+                                                     {"fossilize-replay", required_argument, nullptr, 'r'},
+                                                     {"fossilize-layer", required_argument, nullptr, 'l'},
+                                                     {"archives", required_argument, nullptr, 'a'},
+                                                     {"tool", required_argument, nullptr, 't'}}};
     Settings settings;
     for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
         switch (found) {
