@@ -22,6 +22,10 @@ target_include_directories(psocache_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_
 target_link_libraries(psocache_test_support PUBLIC psocache::core spdlog::spdlog GTest::gmock_main)
 target_compile_definitions(psocache_test_support PUBLIC PSOCACHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(psocache_test_support PRIVATE <gmock/gmock.h> <spdlog/fmt/fmt.h> <filesystem> <thread>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT MSVC)
+    # Otherwise Clang refuses what ccache kept once an upgrade has touched a system header.
+    target_compile_options(psocache_test_support PUBLIC "SHELL:-Xclang -fno-pch-timestamp")
+endif()
 
 # psocache_add_test(<name> LABEL <label> [LIBRARIES <target>...]) builds <name>_tests from the calling folder.
 # Tests labelled `core` need no driver, and also run under the sanitizers.
