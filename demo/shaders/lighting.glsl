@@ -17,7 +17,7 @@ float sun_visibility(vec3 position, vec3 normal) {
 }
 
 // Lambert and GGX under the sun, plus the sky's reflection.
-vec3 lit(Surface surface, vec3 position, vec3 n) {
+precise vec3 lit(Surface surface, vec3 position, vec3 n) {
     const float pi = 3.14159265;
     vec3 v = normalize(eye - position), h = normalize(v + to_sun);
     float nl = max(dot(n, to_sun), 0.0), nv = clamp(dot(n, v), 0.001, 1.0), nh = max(dot(n, h), 0.0);

@@ -8,17 +8,18 @@
 layout(constant_id = 0) const int fixed_pattern = 0;
 layout(constant_id = 1) const int fixed_octaves = 3;
 layout(constant_id = 2) const float fixed_frequency = 1.0;
-// The generic form reads those three from the push constants instead.
+// The generic form reads those three from the push constants instead. A compiler that knows the values reorders and
+// fuses the arithmetic around them, so all that follows from them is `precise`, and both forms give the same pixels.
 layout(constant_id = 3) const bool generic = false;
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
 layout(location = 2) in vec3 solid;
 
-layout(location = 0) out vec4 color;
+layout(location = 0) precise out vec4 color;
 
 // `coarse` and `fine` are noise; the second is warped by the first.
-Surface surface_of(vec3 p, float coarse, float fine) {
+precise Surface surface_of(vec3 p, float coarse, float fine) {
     const vec3 gold = vec3(1.0, 0.72, 0.3), ivory = vec3(0.85, 0.82, 0.75), none = vec3(0);
     vec3 tint = object.color;
     int pattern = generic ? object.pattern : fixed_pattern;
@@ -44,7 +45,7 @@ Surface surface_of(vec3 p, float coarse, float fine) {
 }
 
 // Tilts the normal by the slope of `height` across the screen.
-vec3 bumped(vec3 n, float height) {
+precise vec3 bumped(vec3 n, float height) {
     vec3 dx = dFdx(position), dy = dFdy(position), across_x = cross(dy, n), across_y = cross(n, dx);
     float area = dot(dx, across_x);
     vec3 gradient = (dFdx(height) * across_x + dFdy(height) * across_y) * sign(area);
@@ -52,7 +53,6 @@ vec3 bumped(vec3 n, float height) {
 }
 
 void main() {
-    // Without `precise`, a compiler may fold the fixed values into their neighbours, which rounds differently.
     precise vec3 p = solid * (generic ? object.frequency : fixed_frequency);
     float coarse = fractal_noise(p, generic ? object.octaves : fixed_octaves, variant);
     float fine = fractal_noise(3.0 * p + 2.0 * coarse, 2, variant);

@@ -21,7 +21,7 @@ vec3 sun_clip(vec3 position) {
 }
 
 // Blurrier for rougher surfaces.
-vec3 sky(vec3 direction, float roughness) {
+precise vec3 sky(vec3 direction, float roughness) {
     float blur = 0.04 + roughness;
     vec3 dome = mix(vec3(0.62, 0.5, 0.42), vec3(0.16, 0.24, 0.42), smoothstep(0.0, 0.7, direction.y));
     float window = smoothstep(0.9 - blur, 0.9 + blur, dot(direction, normalize(vec3(0.7, 0.6, 0.4))));
