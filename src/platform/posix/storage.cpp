@@ -1,6 +1,7 @@
 #include <psocache/storage.hpp>
 
 #include "base/text.hpp"
+#include "platform/flushing.hpp"
 #include "platform/posix/file_system.hpp"
 
 #include <dirent.h>
@@ -20,6 +21,7 @@
 namespace pso {
 namespace {
 
+using platform::Flushing;
 using platform::uninterrupted;
 
 Errc storage_errc(int error) {
@@ -133,6 +135,8 @@ private:
 
 class PosixStorage final : public Storage {
 public:
+    explicit PosixStorage(Flushing flushing) : flushing_(flushing) {}
+
     Result<std::vector<std::byte>> read(std::string_view path, std::uint64_t limit) override {
         const Descriptor file(std::string(path), O_RDONLY);
         const Result<struct stat> status = regular_file_status(file, path);
@@ -173,7 +177,8 @@ public:
             }
             bytes = bytes.subspan(static_cast<std::size_t>(put));
         }
-        if (const int error = platform::flush_file(file.get()); error != 0 || !file.close()) {
+        const int error = flushing_ == Flushing::each_file ? platform::flush_file(file.get()) : 0;
+        if (error != 0 || !file.close()) {
             return storage_error("flush", path, error != 0 ? error : errno);
         }
         return {};
@@ -187,13 +192,9 @@ public:
         if (std::rename(std::string(from).c_str(), target.c_str()) != 0) {
             return storage_error("replace", to);
         }
-        // The new name is durable once its directory is. The rename has happened either way, and some file systems
-        // cannot flush a directory, so this is no reason to fail.
-        const std::size_t slash = to.rfind('/');
-        if (const Descriptor parent(slash == std::string_view::npos ? "." : std::string(to.substr(0, slash + 1)),
-                                    O_RDONLY | O_DIRECTORY);
-            parent) {
-            (void)platform::flush_file(parent.get());
+        if (flushing_ == Flushing::each_file) {
+            const std::size_t slash = to.rfind('/');
+            platform::flush_folder(slash == std::string_view::npos ? "." : to.substr(0, slash + 1));
         }
         return {};
     }
@@ -260,6 +261,9 @@ public:
         return std::unique_ptr<LockedFile>(std::make_unique<MappedFile>(
             std::move(file), std::move(lock), std::span(static_cast<std::byte*>(mapped), size)));
     }
+
+private:
+    Flushing flushing_;
 };
 
 } // namespace
@@ -267,11 +271,41 @@ public:
 Storage& native_storage() {
     // Never destroyed, so that a Cache that is itself a static can still save while the process exits.
     static union Immortal {
-        Immortal() : storage() {}
+        Immortal() : storage(Flushing::each_file) {}
         ~Immortal() {}
         PosixStorage storage;
     } instance;
     return instance.storage;
+}
+
+Storage& platform::unflushed_storage() {
+    static PosixStorage storage(Flushing::none);
+    return storage;
+}
+
+Result<> platform::flush_files(std::span<const std::string> paths) {
+    std::vector<Descriptor> files;
+    for (const std::string& path : paths) {
+        if (!files.emplace_back(path, O_RDONLY)) {
+            return storage_error("flush", path);
+        }
+#ifdef SYNC_FILE_RANGE_WRITE
+        // Once all the writes are under way, the flushes wait for them together.
+        (void)sync_file_range(files.back().get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+    }
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        if (const int error = flush_file(files[i].get()); error != 0) {
+            return storage_error("flush", paths[i], error);
+        }
+    }
+    return {};
+}
+
+void platform::flush_folder(std::string_view folder) {
+    if (const Descriptor opened(std::string(folder), O_RDONLY | O_DIRECTORY); opened) {
+        (void)flush_file(opened.get());
+    }
 }
 
 } // namespace pso

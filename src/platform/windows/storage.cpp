@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "platform/flushing.hpp"
 #include "platform/windows/win32.hpp"
 
 #include <algorithm>
@@ -153,8 +154,14 @@ private:
     std::span<std::byte> view_;
 };
 
+Result<> flush(const UniqueHandle& file, std::string_view path) {
+    return result_of(outcome(FlushFileBuffers(file.get())), "flush", path);
+}
+
 class WindowsStorage final : public Storage {
 public:
+    explicit WindowsStorage(Flushing flushing) : flushing_(flushing) {}
+
     Result<Bytes> read(std::string_view path, std::uint64_t limit) override {
         const Result<UniqueHandle> file = open_file(path, GENERIC_READ, OPEN_EXISTING, "read");
         if (!file) {
@@ -196,7 +203,7 @@ public:
             }
             bytes = bytes.subspan(count);
         }
-        return result_of(outcome(FlushFileBuffers(file->get())), "flush", path);
+        return flushing_ == Flushing::each_file ? flush(*file, path) : Result<>();
     }
 
     Result<> rename(std::string_view from, std::string_view to) override {
@@ -267,15 +274,38 @@ private:
     static Result<> result_of(DWORD code, std::string_view action, std::string_view subject) {
         return code == ERROR_SUCCESS ? Result<>() : system_error(code, action, subject);
     }
+
+private:
+    Flushing flushing_;
 };
 
 } // namespace
+
+Storage& unflushed_storage() {
+    static WindowsStorage storage(Flushing::none);
+    return storage;
+}
+
+Result<> flush_files(std::span<const std::string> paths) {
+    for (const std::string& path : paths) {
+        const Result<UniqueHandle> file = open_file(path, GENERIC_WRITE, OPEN_EXISTING, "flush");
+        if (Result<> flushed = file ? flush(*file, path) : file.error(); !flushed) {
+            return flushed;
+        }
+    }
+    return {};
+}
+
+void flush_folder(std::string_view /*folder*/) {
+    // Every rename here writes through.
+}
+
 } // namespace platform
 
 Storage& native_storage() {
     // Never destroyed, so that a Cache that is itself a static can still save while the process exits.
     static union Immortal {
-        Immortal() : storage() {}
+        Immortal() : storage(platform::Flushing::each_file) {}
         ~Immortal() {}
         platform::WindowsStorage storage;
     } instance;

@@ -164,6 +164,75 @@ TEST_F(Bake, ADamagedShardIsReportedAndBakedAgain) {
     EXPECT_EQ(run_tool({"verify", cache}).status, 0);
 }
 
+/// Watches the system calls of a bake, since nothing else shows what a power cut would leave.
+class BakeFlushes : public Bake {
+protected:
+    ToolRun traced_bake(Environment environment = environment_of(Driver::radv_null), Arguments options = {}) {
+        environment["ASAN_OPTIONS"] = "detect_leaks=0"; // That check cannot run under a tracer.
+        const Arguments baking = bake_arguments();
+        options.insert(options.end(), {"-f", "-y", "-e", "trace=/^(fsync|rename)", "-o", dir / "trace", "--"});
+        options.emplace_back(PSOCACHE_TOOL_PATH);
+        options.insert(options.end(), baking.begin(), baking.end());
+        const Finished finished = run({.program = "strace", .arguments = options, .environment = environment});
+        return {finished.status, finished.out, finished.err};
+    }
+
+    /// The calls whose first file is `path`, or a temporary file for it, in order.
+    [[nodiscard]] std::vector<std::string> calls_on(const std::filesystem::path& path) const {
+        const std::string name = "/" + path.filename().string();
+        std::vector<std::string> calls;
+        std::ifstream trace(dir / "trace");
+        for (std::string line; std::getline(trace, line);) {
+            if (line.find(name + ">") != std::string::npos) {
+                calls.emplace_back("flush");
+            } else if (line.find(name + ".") != std::string::npos) {
+                calls.emplace_back(line.find(" fsync(") != std::string::npos ? "flush temporary" : "rename");
+            }
+        }
+        return calls;
+    }
+
+    void expect_every_shard_flushed() const {
+        const std::vector<std::string> shards = files_under(cache, ".psoshard");
+        ASSERT_GT(shards.size(), 10U);
+        for (const std::string& shard : shards) {
+            const std::vector<std::string> calls = calls_on(shard);
+            ASSERT_FALSE(calls.empty()) << shard;
+            EXPECT_EQ(calls.back(), "flush") << shard;
+        }
+    }
+};
+
+TEST_F(BakeFlushes, NewShardsTogetherAtTheEndAndAReplacementBeforeItsRename) {
+    ASSERT_TRUE(answered(traced_bake(), 0, R"({"compiled": 40})"));
+    expect_every_shard_flushed();
+    const std::filesystem::path shard = files_under(cache, ".psoshard").at(0);
+    EXPECT_THAT(calls_on(shard), testing::ElementsAre("rename", "flush"));
+    EXPECT_THAT(calls_on(shard.parent_path()), testing::SizeIs(testing::AllOf(testing::Ge(1), testing::Le(4))));
+
+    ASSERT_TRUE(answered(traced_bake(), 0, R"({"cache_hits": 40})"));
+    EXPECT_THAT(calls_on(shard), testing::IsEmpty());
+
+    // What a power cut may leave of a new shard.
+    std::filesystem::resize_file(shard, 0);
+    ASSERT_EQ(traced_bake().status, 0);
+    EXPECT_THAT(calls_on(shard), testing::ElementsAre("flush temporary", "rename"));
+    EXPECT_TRUE(answered(bake(), 0, R"({"cache_hits": 40, "rejected": []})"));
+}
+
+TEST_F(BakeFlushes, TheShardsOfAChildThatDied) {
+    const ToolRun run = traced_bake(with_faults({{"FAULTY_DRIVER_CRASH", "7"}}));
+    EXPECT_TRUE(answered(run, 1, R"({"banned": 1})"));
+    EXPECT_FALSE(run.json().contains("error")) << run;
+    expect_every_shard_flushed();
+}
+
+TEST_F(BakeFlushes, OrFails) {
+    const ToolRun run = traced_bake(environment_of(Driver::radv_null), {"-e", "inject=fsync:error=EIO"});
+    EXPECT_TRUE(answered(run, 1, R"({"compiled": 40})"));
+    EXPECT_THAT(run.err, HasSubstr("the cache cannot be written: cannot flush"));
+}
+
 TEST_F(Bake, AnUnwritableCacheIsAFailure) {
     const std::string writable = std::exchange(cache, write("a file", "") + "/cache");
     const ToolRun at_once = bake();

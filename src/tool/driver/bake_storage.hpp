@@ -1,0 +1,40 @@
+// A flush for each shard, and one for its name, would be a tenth of a small bake.
+#pragma once
+
+#include <psocache/storage.hpp>
+
+#include <atomic>
+
+namespace pso::tool {
+
+/// The system's files, except that a shard which replaces none is not flushed until `flush_shards`. A power cut before
+/// then can tear only a file that did not exist, and its checksum gives that away.
+class BakeStorage final : public Storage {
+public:
+    [[nodiscard]] bool has_unflushed_shards() const { return has_unflushed_shards_; }
+
+    Result<> write_new(std::string_view path, std::span<const std::byte> bytes) override;
+    Result<> rename(std::string_view from, std::string_view to) override;
+
+    Result<std::vector<std::byte>> read(std::string_view path, std::uint64_t limit) override {
+        return native_.read(path, limit);
+    }
+    Result<> remove(std::string_view path) override { return native_.remove(path); }
+    Result<> create_directories(std::string_view path) override { return native_.create_directories(path); }
+    Result<std::vector<FileInfo>> list(std::string_view directory) override { return native_.list(directory); }
+    Result<std::unique_ptr<LockedFile>> try_lock(std::string_view path, std::size_t size) override {
+        return native_.try_lock(path, size);
+    }
+
+private:
+    Storage& native_ = native_storage();
+    std::atomic<bool> has_unflushed_shards_{false};
+};
+
+/// The paths of the shards in one identity's folder.
+[[nodiscard]] Result<std::vector<std::string>> shards_in(const std::string& folder);
+
+/// Returns once they are all on the medium, under their names.
+[[nodiscard]] Result<> flush_shards(const std::string& folder);
+
+} // namespace pso::tool
