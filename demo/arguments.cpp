@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <cstdio>
 #include <filesystem>
 #include <set>
 
@@ -106,18 +107,20 @@ std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv)
     Arguments arguments;
     CLI::App app("One launch of a small offscreen renderer: a loading screen, then some timed frames.",
                  "psocache-demo");
-    app.footer("Exit status: 0 done, 1 done but something failed, 2 unusable arguments or input.\n\n"
-               "Example:\n  psocache-demo --cache /tmp/psocache --image frame.png");
     add_launch(app, arguments);
     add_features(app, arguments);
     add_outputs(app, arguments);
     try {
         app.parse(argc, argv);
         refuse_one_file_for_two(arguments);
+    } catch (const CLI::CallForHelp&) {
+        // Not as CLI11's footer, which its later versions wrap anew.
+        std::printf("%sExit status: 0 done, 1 done but something failed, 2 unusable arguments or input.\n\n"
+                    "Example:\n  psocache-demo --cache /tmp/psocache --image frame.png\n",
+                    app.help().c_str());
+        return Exit::done;
     } catch (const CLI::ParseError& error) {
-        if (app.exit(error) == 0) {
-            return Exit::done;
-        }
+        app.exit(error);
         if (app.count("--json") > 0) {
             print_as_json({pso::Errc::invalid, error.what()});
         }
