@@ -131,28 +131,69 @@ Pick Lanes::take_free(std::shared_ptr<Queue> queue, Busy busy) {
     return {job, loose || job == nullptr ? nullptr : std::move(queue), lane};
 }
 
-Job* Lanes::pop_free(Queue& queue, Busy busy) {
-    std::list<Queue::Parked>& parked = queue.parked_;
-    const auto freed =
-        std::find_if(parked.begin(), parked.end(), [&](const Queue::Parked& each) { return !busy(each.family); });
-    if (freed != parked.end()) {
-        Job* const job = pop_front(freed->jobs);
-        if (freed->jobs.empty()) {
-            parked.erase(freed);
+Job* Lanes::pop_free(Queue& queue, Busy busy) const {
+    if (stretch_ > 1) {
+        if (Job* const job = pop_parked(queue, busy)) {
+            return job;
         }
-        return job;
+        if (Job* const job = pop_fresh(queue, busy)) {
+            start_stretch(queue, *job);
+            return job;
+        }
     }
+    end_stretches(queue);
+    Job* const job = pop_parked(queue, busy);
+    return job != nullptr ? job : pop_fresh(queue, busy);
+}
+
+Job* Lanes::pop_parked(Queue& queue, Busy busy) {
+    std::list<Queue::Parked>& parked = queue.parked_;
+    const auto freed = std::find_if(parked.begin(), parked.end(), [&](const Queue::Parked& each) {
+        return !busy(each.family) && !busy(each.jobs.front()->family);
+    });
+    if (freed == parked.end()) {
+        return nullptr;
+    }
+    Job* const job = pop_front(freed->jobs);
+    freed->family = job->family;
+    if (freed->jobs.empty()) {
+        parked.erase(freed);
+    }
+    return job;
+}
+
+Job* Lanes::pop_fresh(Queue& queue, Busy busy) {
+    std::list<Queue::Parked>& parked = queue.parked_;
     while (!queue.fresh_.empty()) {
         Job* const job = pop_front(queue.fresh_);
         if (!busy(job->family)) {
             return job;
         }
-        const auto relatives = std::find_if(parked.begin(), parked.end(),
-                                            [&](const Queue::Parked& each) { return each.family == job->family; });
+        const auto relatives = std::find_if(parked.begin(), parked.end(), [&](const Queue::Parked& each) {
+            return each.family == job->family && !each.is_stretch;
+        });
         (relatives != parked.end() ? *relatives : parked.emplace_back(Queue::Parked{job->family, {}}))
             .jobs.push_back(job);
     }
     return nullptr;
+}
+
+void Lanes::start_stretch(Queue& queue, const Job& first) const {
+    std::deque<Job*>& fresh = queue.fresh_;
+    if (!fresh.empty()) {
+        const auto end = fresh.begin() + static_cast<std::ptrdiff_t>(std::min<std::size_t>(stretch_ - 1, fresh.size()));
+        queue.parked_.push_back({.family = first.family, .jobs = {fresh.begin(), end}, .is_stretch = true});
+        fresh.erase(fresh.begin(), end);
+    }
+}
+
+void Lanes::end_stretches(Queue& queue) {
+    std::for_each(queue.parked_.rbegin(), queue.parked_.rend(), [&](const Queue::Parked& each) {
+        if (each.is_stretch) {
+            queue.fresh_.insert(queue.fresh_.begin(), each.jobs.begin(), each.jobs.end());
+        }
+    });
+    queue.parked_.remove_if([](const Queue::Parked& each) { return each.is_stretch; });
 }
 
 } // namespace pso::schedule

@@ -18,10 +18,11 @@ class Queue {
 private:
     friend class Lanes;
 
-    /// Jobs that were passed over because a relative was running.
+    /// Jobs that are passed over while one of `family` runs.
     struct Parked {
         Family family;
         std::deque<Job*> jobs;
+        bool is_stretch = false; ///< They follow the job that was taken last. Otherwise they are all of its family.
     };
 
     std::deque<Job*> fresh_;
@@ -63,6 +64,10 @@ public:
     /// The same for one queue, whatever its lane.
     [[nodiscard]] Pick take(const std::shared_ptr<Queue>& queue, Busy busy);
 
+    /// Jobs are given out in stretches of this length. While one of a stretch is busy, the rest is passed over, unless
+    /// its queue has nothing else. A length of 1 also breaks up the stretches that have begun.
+    void set_stretch(std::uint32_t length) { stretch_ = length; }
+
     [[nodiscard]] LaneSet occupied() const { return occupied_; }
 
 private:
@@ -72,12 +77,18 @@ private:
     void unlist(Queue& queue);
     /// The first job of `queue` whose family is not busy. This may take the queue out of its lane.
     [[nodiscard]] Pick take_free(std::shared_ptr<Queue> queue, Busy busy);
-    [[nodiscard]] static Job* pop_free(Queue& queue, Busy busy);
+    [[nodiscard]] Job* pop_free(Queue& queue, Busy busy) const;
+    [[nodiscard]] static Job* pop_parked(Queue& queue, Busy busy);
+    [[nodiscard]] static Job* pop_fresh(Queue& queue, Busy busy);
+    /// Keeps the jobs that follow `first` for whoever has taken it.
+    void start_stretch(Queue& queue, const Job& first) const;
+    static void end_stretches(Queue& queue);
 
     std::array<std::list<std::shared_ptr<Queue>>, lane_count> lanes_;
     /// Each lane keeps its loose jobs in a queue of its own.
     std::array<std::shared_ptr<Queue>, lane_count> loose_;
     LaneSet occupied_;
+    std::uint32_t stretch_ = 1;
 };
 
 } // namespace pso::schedule

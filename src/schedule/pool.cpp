@@ -13,6 +13,9 @@ constexpr LaneSet all_lanes = queued_lanes | LaneSet{Lane::urgent};
 
 /// How many compiles in a row it takes to stop expecting hits.
 constexpr std::uint32_t hit_memory = 16;
+/// Neighbours in a list share shaders and objects, so workers that load hits side by side would keep waiting for each
+/// other. Each gets this many in a row.
+constexpr std::uint32_t hit_stretch = 64;
 /// Drivers take a lock of their own for much of a hit, so the search starts narrow.
 constexpr std::uint32_t first_hit_width = 2;
 constexpr Nanoseconds real_compile = std::chrono::milliseconds(2);
@@ -314,6 +317,9 @@ void Pool::serve(ThreadPriority priority) {
 
 Pick Pool::take(LaneSet open) {
     drain();
+    // Nothing is kept for a worker that is compiling, which would hold it up for too long.
+    const bool only_hits = pace_ == Pace::full && expect_hits_ > 0 && take_census().compiling == 0;
+    lanes_.set_stretch(only_hits ? hit_stretch : 1);
     const auto busy = [this](Family family) { return is_running(family); };
     if (handed_over_.empty() || !open.has(Lane::urgent)) {
         return lanes_.take(open, busy);

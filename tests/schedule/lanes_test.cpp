@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <deque>
 #include <thread>
 
@@ -42,13 +43,17 @@ protected:
         std::vector<std::size_t> order;
         while (const Job* job =
                    lanes.take(open, [&](Family family) { return family == busy && busy != Family::none; }).job) {
-            std::size_t index = 0;
-            while (&jobs[index] != job) {
-                ++index;
-            }
-            order.push_back(index);
+            order.push_back(index_of(job));
         }
         return order;
+    }
+
+    [[nodiscard]] std::size_t index_of(const Job* job) const {
+        std::size_t index = 0;
+        while (&jobs.at(index) != job) {
+            ++index;
+        }
+        return index;
     }
 
     std::deque<LooseJob> jobs;
@@ -108,6 +113,50 @@ TEST_F(LanesTest, AWaiterTakesOnlyItsOwnJobsAndOneThatIsPutBackComesNext) {
     ASSERT_EQ(first.job, &jobs[1]);
     lanes.put_back(own, *first.job);
     EXPECT_THAT(take_all(), ElementsAre(0, 1, 2));
+}
+
+class Stretches : public LanesTest {
+protected:
+    /// Twelve jobs, in families of two.
+    Stretches() {
+        for (std::uint32_t index = 0; index < 12; ++index) {
+            queue(Lane::normal, 1 + index / 2);
+        }
+        lanes.set_stretch(4);
+    }
+
+    /// Each of `turns` names the worker that finishes its job and takes another. Returns what they take.
+    std::vector<std::size_t> take_in(std::initializer_list<std::size_t> turns) {
+        std::vector<std::size_t> order;
+        for (const std::size_t worker : turns) {
+            running.at(worker) = Family::none;
+            const Job* const job =
+                lanes.take(every_lane, [&](Family family) { return std::ranges::count(running, family) > 0; }).job;
+            running.at(worker) = job->family;
+            order.push_back(index_of(job));
+        }
+        return order;
+    }
+
+    std::array<Family, 2> running{};
+};
+
+TEST_F(Stretches, KeepEachWorkerToNeighboursUntilTheOtherWouldIdle) {
+    EXPECT_THAT(take_in({0, 1, 0, 1, 1, 0, 1, 0}), ElementsAre(0, 4, 1, 5, 6, 2, 7, 3));
+    queue(Lane::low, 7);
+    EXPECT_THAT(take_in({1, 0, 1, 0}), ElementsAre(8, 10, 9, 11));
+    EXPECT_THAT(take_all(), ElementsAre(12));
+}
+
+TEST_F(Stretches, LeaveOneWorkersOrderAsItIs) {
+    EXPECT_THAT(take_all(), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+}
+
+TEST_F(Stretches, AreBrokenUpInOrderWithFamiliesStillApart) {
+    EXPECT_THAT(take_in({0, 1}), ElementsAre(0, 4));
+    lanes.set_stretch(1);
+    EXPECT_THAT(take_in({1, 1, 1, 0}), ElementsAre(2, 3, 5, 1));
+    EXPECT_THAT(take_all(), ElementsAre(6, 7, 8, 9, 10, 11));
 }
 
 TEST(Intake, TakesARequestOnce) {
