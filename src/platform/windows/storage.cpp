@@ -154,6 +154,10 @@ private:
     std::span<std::byte> view_;
 };
 
+Result<> result_of(DWORD code, std::string_view action, std::string_view subject) {
+    return code == ERROR_SUCCESS ? Result<>() : system_error(code, action, subject);
+}
+
 Result<> flush(const UniqueHandle& file, std::string_view path) {
     return result_of(outcome(FlushFileBuffers(file.get())), "flush", path);
 }
@@ -268,11 +272,6 @@ public:
             return system_error(code, "map", path);
         }
         return std::unique_ptr<LockedFile>(std::move(locked));
-    }
-
-private:
-    static Result<> result_of(DWORD code, std::string_view action, std::string_view subject) {
-        return code == ERROR_SUCCESS ? Result<>() : system_error(code, action, subject);
     }
 
 private:
