@@ -48,6 +48,7 @@ void Lanes::append(const std::shared_ptr<Queue>& queue, std::span<Job* const> jo
 }
 
 void Lanes::put_back(const std::shared_ptr<Queue>& queue, Job& job) {
+    end_stretches(*queue);
     queue->fresh_.push_front(&job);
     list(queue);
 }

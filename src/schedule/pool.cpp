@@ -188,6 +188,7 @@ Pick Pool::take_for_waiter(const std::shared_ptr<Queue>& queue, bool timed) {
     if (stopped_ || !has_room_for_a_miss()) {
         return {};
     }
+    choose_stretch();
     const auto busy = [this](Family family) { return is_running(family); };
     const auto handed =
         std::find_if(handed_over_.begin(), handed_over_.end(), [&](const Pick& pick) { return pick.queue == queue; });
@@ -315,11 +316,15 @@ void Pool::serve(ThreadPriority priority) {
     yielding_.store({}, std::memory_order_relaxed);
 }
 
-Pick Pool::take(LaneSet open) {
-    drain();
+void Pool::choose_stretch() {
     // Nothing is kept for a worker that is compiling, which would hold it up for too long.
     const bool only_hits = pace_ == Pace::full && expect_hits_ > 0 && take_census().compiling == 0;
     lanes_.set_stretch(only_hits ? hit_stretch : 1);
+}
+
+Pick Pool::take(LaneSet open) {
+    drain();
+    choose_stretch();
     const auto busy = [this](Family family) { return is_running(family); };
     if (handed_over_.empty() || !open.has(Lane::urgent)) {
         return lanes_.take(open, busy);

@@ -172,6 +172,7 @@ private:
     [[nodiscard]] bool is_running(Family family) const;
     [[nodiscard]] bool workers_are_absent();
     [[nodiscard]] Pick take(LaneSet open);
+    void choose_stretch();
     [[nodiscard]] Pick take_for_waiter(const std::shared_ptr<Queue>& queue, bool timed);
     [[nodiscard]] Census take_census() const;
     [[nodiscard]] std::uint32_t limit() const;

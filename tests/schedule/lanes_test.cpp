@@ -109,6 +109,7 @@ TEST_F(LanesTest, AQueueMovesAndIsClearedAsAWhole) {
 TEST_F(LanesTest, AWaiterTakesOnlyItsOwnJobsAndOneThatIsPutBackComesNext) {
     batch(Lane::high, 1);
     const auto own = batch(Lane::low, 2);
+    lanes.set_stretch(4);
     const Pick first = lanes.take(own, [](Family) { return false; });
     ASSERT_EQ(first.job, &jobs[1]);
     lanes.put_back(own, *first.job);

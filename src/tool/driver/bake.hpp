@@ -33,8 +33,6 @@ void bake_as_child(const BakeJob& job, const Console& console);
 /// The parent's side: runs the command line again with `--child` until there is a result, and adds `restarts` to it.
 [[nodiscard]] Json supervise_bake(const Context& context);
 
-[[nodiscard]] std::string unwritable(const Error& cause);
-
 /// A result in which nothing was baked, because of `error`.
 [[nodiscard]] Json failed_bake(std::string_view error);
 

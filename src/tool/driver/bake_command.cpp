@@ -1,7 +1,5 @@
 #include "base/clock.hpp"
-#include "store/layout.hpp"
 #include "tool/driver/bake.hpp"
-#include "tool/driver/bake_storage.hpp"
 #include "tool/driver/commands.hpp"
 #include "tool/driver/manifest.hpp"
 #include "tool/paths.hpp"
@@ -130,17 +128,6 @@ std::string bake_summary(const Json& result) {
     return text;
 }
 
-void flush_for_dead_children(const BakeJob& job, Json& result) {
-    if (result["restarts"] == 0 || result.contains("error")) {
-        return;
-    }
-    // Only its last name, since JSON cannot carry a path that is not UTF-8.
-    const auto folder = result["directory"].get<std::string>();
-    if (const Result<> flushed = flush_shards(store::join(job.cache, folder.substr(folder.rfind('/') + 1))); !flushed) {
-        result["error"] = unwritable(flushed.error());
-    }
-}
-
 Answer run_bake(const BakeArguments& arguments, const Context& context) {
     const BakeJob job = job_from(arguments);
     if (arguments.child) {
@@ -155,7 +142,6 @@ Answer run_bake(const BakeArguments& arguments, const Context& context) {
     }
     const Nanoseconds start = Clock().now();
     Json result = supervise_bake(context);
-    flush_for_dead_children(job, result);
     result["wall_ms"] = std::chrono::duration<double, std::milli>(Clock().now() - start).count();
 
     if (!result.contains("error") && !arguments.manifest.empty()) {
