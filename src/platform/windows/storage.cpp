@@ -287,6 +287,10 @@ Storage& unflushed_storage() {
 
 Result<> flush_files(std::span<const std::string> paths) {
     for (const std::string& path : paths) {
+        // Such a file cannot be flushed, and was not written just now.
+        if (const Result<std::wstring> wide = long_path(path); wide && has_attribute(*wide, FILE_ATTRIBUTE_READONLY)) {
+            continue;
+        }
         const Result<UniqueHandle> file = open_file(path, GENERIC_WRITE, OPEN_EXISTING, "flush");
         if (Result<> flushed = file ? flush(*file, path) : file.error(); !flushed) {
             return flushed;

@@ -1,6 +1,7 @@
 #include "store/file_lock.hpp"
 #include "store/layout.hpp"
 #include "tool/driver/bake.hpp"
+#include "tool/driver/bake_storage.hpp"
 #include "tool/packs.hpp"
 #include "tool/paths.hpp"
 
@@ -109,30 +110,29 @@ Json result_of(const Progress& progress, const Report& report) {
             {"device", report.device}};
 }
 
-bool holds_a_shard(const std::string& folder) {
-    const Result<std::vector<FileInfo>> files = native_storage().list(folder);
-    return files && std::any_of(files->begin(), files->end(),
-                                [](const FileInfo& file) { return store::shard_named(file.name).has_value(); });
-}
-
 Json bake_and_save(const BakeJob& job, const List& list, Pack& pack, Device& device, ParentLink& parent) {
     std::unique_ptr<Backend> backend = device.create_backend();
     const std::string folder = store::join(job.cache, store::folder_name(backend->device().identity));
     if (const Result<> writable = check_writable(folder); !writable) {
         return failed_bake("the cache cannot be written: " + writable.error().message);
     }
+    BakeStorage storage(folder);
     // A budget would throw away other devices' bakes in the same directory, or the start of this one.
+    constexpr std::uint64_t no_budget = std::numeric_limits<std::uint64_t>::max();
     const auto cache = Cache::open(std::move(backend), pack,
                                    {.directory = job.cache,
                                     .record = false,
                                     .workers = {.cap = job.workers},
-                                    .disk = {.budget = std::numeric_limits<std::uint64_t>::max(), .supervised = true},
+                                    .disk = {.budget = no_budget, .storage = &storage, .supervised = true},
                                     .log = parent.sink(),
                                     .profiler = &parent});
     parent.watch(*cache);
     parent.send("started", true);
     const Progress progress = finish_batch(cache->precache(list, job.batch), parent);
-    const Result<> saved = cache->flush();
+    Result<> saved = cache->flush();
+    if (saved) {
+        saved = storage.flush_shards();
+    }
 
     Json result = result_of(progress, cache->report());
     result["directory"] = folder;
@@ -140,7 +140,7 @@ Json bake_and_save(const BakeJob& job, const List& list, Pack& pack, Device& dev
         result["error"] = "the cache cannot be written: " + saved.error().message;
     } else if (progress.cancelled != 0) {
         result["error"] = "the device was lost; run the command again to go on";
-    } else if (progress.ready != 0 && !holds_a_shard(folder)) {
+    } else if (progress.ready != 0 && !storage.holds_a_shard()) {
         Log(parent.sink()).warn("this driver keeps nothing in its pipeline cache, so no shard was written");
     }
     return result;

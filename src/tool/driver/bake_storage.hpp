@@ -11,7 +11,12 @@ namespace pso::tool {
 /// then can tear only a file that did not exist, and its checksum gives that away.
 class BakeStorage final : public Storage {
 public:
-    [[nodiscard]] bool has_unflushed_shards() const { return has_unflushed_shards_; }
+    /// `folder` is the identity's.
+    explicit BakeStorage(std::string folder);
+
+    /// Returns once all shards are on the medium, including those of an earlier bake that did not finish.
+    [[nodiscard]] Result<> flush_shards();
+    [[nodiscard]] bool holds_a_shard();
 
     Result<> write_new(std::string_view path, std::span<const std::byte> bytes) override;
     Result<> rename(std::string_view from, std::string_view to) override;
@@ -27,14 +32,15 @@ public:
     }
 
 private:
+    [[nodiscard]] bool exists(std::string_view path);
+    [[nodiscard]] Result<std::vector<std::string>> shard_paths();
+
     Storage& native_ = native_storage();
-    std::atomic<bool> has_unflushed_shards_{false};
+    const std::string folder_;
+    /// An empty file that is there while some shard may be unflushed. Without it a warm bake would have to flush too.
+    const std::string reminder_;
+    /// Another bake into the same folder may remove the reminder.
+    std::atomic<bool> has_put_off_a_flush_{false};
 };
-
-/// The paths of the shards in one identity's folder.
-[[nodiscard]] Result<std::vector<std::string>> shards_in(const std::string& folder);
-
-/// Returns once they are all on the medium, under their names.
-[[nodiscard]] Result<> flush_shards(const std::string& folder);
 
 } // namespace pso::tool

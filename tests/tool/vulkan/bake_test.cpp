@@ -167,7 +167,8 @@ TEST_F(Bake, ADamagedShardIsReportedAndBakedAgain) {
 /// Watches the system calls of a bake, since nothing else shows what a power cut would leave.
 class BakeFlushes : public Bake {
 protected:
-    ToolRun traced_bake(Environment environment = environment_of(Driver::radv_null), Arguments options = {}) {
+    ToolRun traced_bake(Arguments options = {}) {
+        Environment environment = environment_of(Driver::radv_null);
         environment["ASAN_OPTIONS"] = "detect_leaks=0"; // That check cannot run under a tracer.
         const Arguments baking = bake_arguments();
         options.insert(options.end(), {"-f", "-y", "-e", "trace=/^(fsync|rename)", "-o", dir / "trace", "--"});
@@ -200,6 +201,11 @@ protected:
             ASSERT_FALSE(calls.empty()) << shard;
             EXPECT_EQ(calls.back(), "flush") << shard;
         }
+        const std::filesystem::path folder = std::filesystem::path(shards.front()).parent_path();
+        const Bytes bytes = read_file(dir / "trace");
+        const std::string trace(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        EXPECT_THAT(trace.substr(trace.rfind(".psoshard>")), HasSubstr(folder.filename().string() + ">"));
+        EXPECT_FALSE(std::filesystem::exists(folder / "unflushed"));
     }
 };
 
@@ -208,7 +214,7 @@ TEST_F(BakeFlushes, NewShardsTogetherAtTheEndAndAReplacementBeforeItsRename) {
     expect_every_shard_flushed();
     const std::filesystem::path shard = files_under(cache, ".psoshard").at(0);
     EXPECT_THAT(calls_on(shard), testing::ElementsAre("rename", "flush"));
-    EXPECT_THAT(calls_on(shard.parent_path()), testing::SizeIs(testing::AllOf(testing::Ge(1), testing::Le(4))));
+    EXPECT_THAT(calls_on(shard.parent_path()), testing::SizeIs(testing::Le(4)));
 
     ASSERT_TRUE(answered(traced_bake(), 0, R"({"cache_hits": 40})"));
     EXPECT_THAT(calls_on(shard), testing::IsEmpty());
@@ -220,17 +226,17 @@ TEST_F(BakeFlushes, NewShardsTogetherAtTheEndAndAReplacementBeforeItsRename) {
     EXPECT_TRUE(answered(bake(), 0, R"({"cache_hits": 40, "rejected": []})"));
 }
 
-TEST_F(BakeFlushes, TheShardsOfAChildThatDied) {
-    const ToolRun run = traced_bake(with_faults({{"FAULTY_DRIVER_CRASH", "7"}}));
-    EXPECT_TRUE(answered(run, 1, R"({"banned": 1})"));
-    EXPECT_FALSE(run.json().contains("error")) << run;
-    expect_every_shard_flushed();
-}
+TEST_F(BakeFlushes, OrFailsAndLeavesItToTheNextBakeEvenIfThatWritesNothing) {
+    ASSERT_EQ(bake().status, 0);
+    const std::string shard = std::filesystem::canonical(files_under(cache, ".psoshard").at(0));
+    std::filesystem::remove_all(cache);
 
-TEST_F(BakeFlushes, OrFails) {
-    const ToolRun run = traced_bake(environment_of(Driver::radv_null), {"-e", "inject=fsync:error=EIO"});
-    EXPECT_TRUE(answered(run, 1, R"({"compiled": 40})"));
-    EXPECT_THAT(run.err, HasSubstr("the cache cannot be written: cannot flush"));
+    const ToolRun failed = traced_bake({"-P", shard, "-e", "inject=fsync:error=EIO"});
+    EXPECT_TRUE(answered(failed, 1, R"({"compiled": 40})"));
+    EXPECT_THAT(failed.err, testing::ContainsRegex("the cache cannot be written: cannot flush .*psoshard: "));
+
+    ASSERT_TRUE(answered(traced_bake(), 0, R"({"cache_hits": 40, "rejected": []})"));
+    expect_every_shard_flushed();
 }
 
 TEST_F(Bake, AnUnwritableCacheIsAFailure) {
