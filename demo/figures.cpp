@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdio>
@@ -102,20 +101,6 @@ void print_lines(const Json& object, int indent) {
 }
 
 } // namespace
-
-Change change_between(std::span<const std::byte> before, std::span<const std::byte> after) {
-    constexpr std::size_t channels = 4;
-    Change change;
-    for (std::size_t pixel = 0; pixel < before.size(); pixel += channels) {
-        int largest = 0;
-        for (std::size_t at = pixel; at < pixel + channels; ++at) {
-            largest = std::max(largest, std::abs(std::to_integer<int>(before[at]) - std::to_integer<int>(after[at])));
-        }
-        change.pixels += largest > 0 ? 1 : 0;
-        change.largest = std::max(change.largest, largest);
-    }
-    return change;
-}
 
 void print_as_json(const pso::Error& error) {
     std::puts(text_of({{"error", error.message}, {"code", to_string(error.code)}}).c_str());

@@ -8,7 +8,6 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 
 namespace demo {
@@ -27,9 +26,6 @@ struct Change {
     std::uint32_t pixels = 0;
     int largest = 0; ///< In any channel, out of 255.
 };
-
-/// Both are RGBA bytes, of one size.
-[[nodiscard]] Change change_between(std::span<const std::byte> before, std::span<const std::byte> after);
 
 struct Figures {
     std::uint32_t pipelines = 0;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 namespace demo {
@@ -21,6 +22,21 @@ void tell(const char* level, const std::string& message) {
 Milliseconds median(std::vector<Milliseconds> times) {
     std::sort(times.begin(), times.end());
     return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+/// Both are RGBA bytes, of one size.
+Change change_between(std::span<const std::byte> before, std::span<const std::byte> after) {
+    constexpr std::size_t channels = 4;
+    Change change;
+    for (std::size_t pixel = 0; pixel < before.size(); pixel += channels) {
+        int largest = 0;
+        for (std::size_t at = pixel; at < pixel + channels; ++at) {
+            largest = std::max(largest, std::abs(std::to_integer<int>(before[at]) - std::to_integer<int>(after[at])));
+        }
+        change.pixels += largest > 0 ? 1 : 0;
+        change.largest = std::max(change.largest, largest);
+    }
+    return change;
 }
 
 class Launch {
