@@ -202,8 +202,7 @@ protected:
             EXPECT_EQ(calls.back(), "flush") << shard;
         }
         const std::filesystem::path folder = std::filesystem::path(shards.front()).parent_path();
-        const Bytes bytes = read_file(dir / "trace");
-        const std::string trace(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        const std::string trace(as_text(read_file(dir / "trace")));
         EXPECT_THAT(trace.substr(trace.rfind(".psoshard>")), HasSubstr(folder.filename().string() + ">"));
         EXPECT_FALSE(std::filesystem::exists(folder / "unflushed"));
     }
